@@ -8,6 +8,7 @@ import scrapy_tidy
 
 PACKAGE = Path(scrapy_tidy.__file__).parent
 FLOORS = {
+    "batching": 0,
     "errors": 0,
     "redaction": 0,
     "settings": 1,

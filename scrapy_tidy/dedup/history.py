@@ -4,10 +4,10 @@ import logging
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from secrets import token_hex
 from typing import TypeVar
 
+from scrapy_tidy.batching import batched
 from scrapy_tidy.dedup.claims import FIRST, LATER, Claim
 from scrapy_tidy.dedup.stores.base import FORMAT_VERSION, NEW, OTHER, SAME, TAKEN, Store, Terms, sqlite_path
 from scrapy_tidy.errors import OutputError, SettingsError
@@ -146,6 +146,4 @@ def _close(store: Store) -> None:
 
 def _batches(claims: Iterable[bytes]) -> Iterator[list[Claim]]:
     """Short calls, so that other workers get their turn."""
-    rest = iter(claims)
-    while batch := list(map(Claim.unpack, islice(rest, BATCH_SIZE))):
-        yield batch
+    return batched(map(Claim.unpack, claims), BATCH_SIZE)
