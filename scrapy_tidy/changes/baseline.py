@@ -1,14 +1,14 @@
 """TIDY_CHANGES_STORE: the records of the last good run, in two tables of an SQL database."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from itertools import islice
 from typing import Any
 
 import orjson
 import sqlalchemy as sql
 from sqlalchemy.dialects.mysql import LONGTEXT
 
+from scrapy_tidy.batching import batched
 from scrapy_tidy.changes.comparison import Comparison
 from scrapy_tidy.changes.scraped_fields import FieldHistory
 from scrapy_tidy.dedup.digests import digest
@@ -17,7 +17,7 @@ from scrapy_tidy.delivery.databases.engine import SqlEngine
 from scrapy_tidy.errors import SettingsError
 from scrapy_tidy.formats.plain import to_json, to_utf8
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _BATCH_ROWS = 500
 
 _TEXT = sql.Text().with_variant(LONGTEXT(charset="utf8mb4"), "mysql")
@@ -37,6 +37,7 @@ _RECORDS = sql.Table(
     # Never used twice, so that a worker can't delete what another has just stored.
     sql.Column("id", sql.BigInteger().with_variant(sql.Integer, "sqlite"), primary_key=True),
     sql.Column("baseline", sql.String(32)),
+    sql.Column("arguments", _TEXT),  # of the run that last saw it, hashed. Null if it had none
     sql.Column("run", sql.Integer),
     sql.Column("record_key", sql.String(32)),  # its identity. This and the mark only save time
     sql.Column("mark", sql.String(32)),
@@ -74,15 +75,21 @@ class Baseline:
 
         def save(connection: sql.Connection) -> None:
             runs = self._locked_head(connection).runs + 1
-            for numbers in _batches(comparison.outdated()):
-                connection.execute(_RECORDS.delete().where(_RECORDS.c.id.in_(numbers)))
+            arguments = comparison.arguments.json
+            for statement, numbers in (
+                (_RECORDS.delete(), comparison.outdated()),
+                (_RECORDS.update().values(arguments=arguments), comparison.taken_over()),
+            ):
+                for batch in batched(numbers, _BATCH_ROWS):
+                    connection.execute(statement.where(_RECORDS.c.id.in_(batch)))
             # Straight to the driver, which is several times quicker.
-            marks = ", ".join(["?" if self._engine.dialect == "sqlite" else "%s"] * 8)
-            insert = f"INSERT INTO {_RECORDS.name} ({', '.join(_RECORDS.c.keys()[1:])}) VALUES ({marks})"
-            for rows in _batches(comparison.replacements()):
-                connection.exec_driver_sql(insert, [(self._id, *row) for row in rows])
+            names = _RECORDS.c.keys()[1:]
+            marks = ", ".join("?" if self._engine.dialect == "sqlite" else "%s" for _ in names)
+            insert = f"INSERT INTO {_RECORDS.name} ({', '.join(names)}) VALUES ({marks})"
+            for rows in batched(comparison.replacements(), _BATCH_ROWS):
+                connection.exec_driver_sql(insert, [(self._id, arguments, *row) for row in rows])
             fields = to_json({kind: asdict(each) for kind, each in comparison.fields.items()}).decode()
-            connection.execute(self._update().values(runs=runs, fields=fields))
+            connection.execute(self._update().values(version=FORMAT_VERSION, runs=runs, fields=fields))
 
         self._run(save)
 
@@ -96,6 +103,12 @@ class Baseline:
         _SCHEMA.create_all(connection)
         query = sql.select(_BASELINES.c.version, _BASELINES.c.runs).where(_BASELINES.c.id == self._id)
         head = connection.execute(query).first()
+        if head and head.version > FORMAT_VERSION:
+            raise SettingsError(
+                f"The baseline in {self._address.name} has format {head.version}, and this release reads "
+                f"only up to format {FORMAT_VERSION}. Use another store, or the release that wrote it."
+            )
+        _add_arguments_column(connection)
         if head is None:
             # Someone may have deleted this row to start afresh.
             connection.execute(_RECORDS.delete().where(_RECORDS.c.baseline == self._id))
@@ -107,11 +120,6 @@ class Baseline:
                 "fields": "{}",
             }
             connection.execute(_BASELINES.insert().values(values))
-        elif head.version != FORMAT_VERSION:
-            raise SettingsError(
-                f"The baseline in {self._address.name} has format {head.version}, and this release reads "
-                f"only format {FORMAT_VERSION}. Use another store, or the release that wrote it."
-            )
         return int(head.runs) if head else 0
 
     def _update(self) -> sql.Update:
@@ -131,7 +139,8 @@ class Baseline:
             after = rows[-1].id
 
 
-def _batches(values: Iterable[Any]) -> Iterator[list[Any]]:
-    rest = iter(values)
-    while batch := list(islice(rest, _BATCH_ROWS)):
-        yield batch
+def _add_arguments_column(connection: sql.Connection) -> None:
+    """Format 1 lacked it. Its records count as seen by a run without arguments."""
+    if all(each["name"] != "arguments" for each in sql.inspect(connection).get_columns(_RECORDS.name)):
+        column = sql.schema.CreateColumn(_RECORDS.c.arguments).compile(connection)
+        connection.exec_driver_sql(f"ALTER TABLE {_RECORDS.name} ADD COLUMN {column}")

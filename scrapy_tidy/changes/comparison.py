@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from scrapy_tidy.changes import rows
+from scrapy_tidy.changes.arguments import Arguments
 from scrapy_tidy.changes.comparing import RecordComparer
 from scrapy_tidy.changes.counts import UNCHANGED, Counts
 from scrapy_tidy.changes.pairing import OF_CONTENT, pair_up, repeats_in
-from scrapy_tidy.changes.proof import NO_KIND, NOT_DELIVERED, Coverage, Proof
+from scrapy_tidy.changes.proof import NO_KIND, NOT_DELIVERED, OTHER_ARGUMENTS, Coverage, Proof
 from scrapy_tidy.changes.scraped_fields import FieldHistory, FieldNames
 from scrapy_tidy.changes.scratch import NEW, OLD, Row, Scratch
 from scrapy_tidy.changes.snapshots import Snapshot, own_site, page_of, take_snapshot
@@ -34,7 +35,9 @@ class Comparison:
     Both sides get their identities under this run's settings, so a new key is no change of the data.
     """
 
-    def __init__(self, options: Options, comparer_for: Callable[[str], RecordComparer]) -> None:
+    def __init__(
+        self, options: Options, comparer_for: Callable[[str], RecordComparer], arguments: Arguments
+    ) -> None:
         self._options, self._comparer, self._scratch = options, cache(comparer_for), Scratch()
         self._names = defaultdict[str, FieldNames](FieldNames)
         self._items_by_site: Counter[str] = Counter()
@@ -44,6 +47,7 @@ class Comparison:
         self._respellings: dict[str, dict[str, str]] = {}
         self._has_keyless_gone = False
         self._passed_over = cache(self._fields_to_pass_over)
+        self.arguments = arguments
         self.fields: dict[str, FieldHistory] = {}  # by kind
         self.counts = Counts()
 
@@ -55,7 +59,7 @@ class Comparison:
         """In place of a baseline."""
         names = defaultdict[str, FieldNames](FieldNames)
         snapshots = enumerate(self._snapshots(records, names, Counter()))
-        self._scratch.add_old((number, 1, None, *snapshot) for number, snapshot in snapshots)
+        self._scratch.add_old((number, None, 1, None, *snapshot) for number, snapshot in snapshots)
         self.fields = {kind: FieldHistory().after(1, each) for kind, each in names.items()}
         self._last_run = 1
 
@@ -85,9 +89,10 @@ class Comparison:
         for row in self._scratch.unsettled():
             self._judge_new(*row)
         proof = Proof(coverage, self._items_by_site)
-        missing = self._scratch.missing()
         self._scratch.add_outdated(
-            row[0] for row in missing if self._judge_missing(Snapshot(*row[1:]), proof)
+            number
+            for number, arguments, *snapshot in self._scratch.missing()
+            if self._judge_missing(Snapshot(*snapshot), arguments, proof)
         )
 
     def rows(self) -> Iterator[Record]:
@@ -103,6 +108,10 @@ class Comparison:
     def outdated(self) -> Iterator[int]:
         """The numbers of the baseline's records that are gone, or have a replacement."""
         return self._scratch.outdated()
+
+    def taken_over(self) -> Iterator[int]:
+        """The numbers of those that are unchanged, but were last seen with other arguments."""
+        return self._scratch.kept_with_other(self.arguments.json)
 
     def replacements(self) -> Iterator[Row]:
         """What the baseline gains: a run, an identity, a mark, and a snapshot's parts."""
@@ -205,8 +214,12 @@ class Comparison:
         else:
             self.counts.add(UNCHANGED, site)
 
-    def _judge_missing(self, snapshot: Snapshot, proof: Proof) -> bool:
-        """Whether it is gone."""
+    def _judge_missing(self, snapshot: Snapshot, arguments: str | None, proof: Proof) -> bool:
+        """Whether it is gone. `arguments` are those of the run that last saw it."""
+        if names := self.arguments.differing(arguments):
+            self.counts.add_unjudged(f"{OTHER_ARGUMENTS}: {', '.join(names)}", snapshot.site)
+            self.counts.differing_arguments.update(names)
+            return False
         record = self._record(snapshot.kind, snapshot.json)
         is_held = self._scratch.is_held(*self._signs(snapshot, record))
         doubt = NOT_DELIVERED if is_held else proof.doubt(snapshot.site, own_site(record, self._options))

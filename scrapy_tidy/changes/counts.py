@@ -26,6 +26,7 @@ class Counts:
         self.totals = dict.fromkeys(VERDICTS, 0)
         self.fields: Counter[str] = Counter()  # how many records have changed in each
         self.unjudged: Counter[tuple[str, str]] = Counter()  # by reason and site
+        self.differing_arguments: set[str] = set()  # the names of those that left records unjudged
         self.added_fields: list[str] = []
         self.stopped_fields: list[str] = []
         self.is_first = False

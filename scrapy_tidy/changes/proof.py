@@ -7,6 +7,7 @@ FAILURES = "the site had failures"
 NO_ITEMS = "the site gave no items"
 NO_KIND = "no item of their class came"
 NOT_DELIVERED = "scraped, but dropped"
+OTHER_ARGUMENTS = "last seen with other spider arguments"
 
 _MANY_SITES = 20
 

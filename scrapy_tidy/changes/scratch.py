@@ -13,7 +13,7 @@ _SNAPSHOT = "kind, site, language, json"
 _TABLES = f"""
     PRAGMA journal_mode = OFF;
     PRAGMA cache_size = -8000;
-    CREATE TABLE old (id INTEGER PRIMARY KEY, run, identity, mark, {_SNAPSHOT});
+    CREATE TABLE old (id INTEGER PRIMARY KEY, arguments, run, identity, mark, {_SNAPSHOT});
     CREATE TABLE new (id INTEGER PRIMARY KEY, mark, {_SNAPSHOT});
     CREATE TABLE old_identities (id INTEGER PRIMARY KEY, identity, mark);
     CREATE TABLE new_identities (id INTEGER PRIMARY KEY, identity);
@@ -38,11 +38,11 @@ class Scratch:
         self._last_finished: int | None = None
 
     def add_old(self, rows: Iterable[Row]) -> None:
-        """Each is a number, run, identity, mark, and a snapshot's parts. Adding one again does no harm.
+        """Each is a number, arguments, run, identity, mark, and a snapshot's parts. Repeats do no harm.
 
         The identity is None for a file's record, and "" for a stored one that should be stored anew.
         """
-        self._db.executemany("REPLACE INTO old VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany("REPLACE INTO old VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def add_new(self, rows: Iterable[Row]) -> None:
         """Each is a mark, and a snapshot's parts."""
@@ -151,9 +151,14 @@ class Scratch:
         return self._db.execute(f"SELECT identity, mark, {_SNAPSHOT} FROM {tables} WHERE id NOT IN settled")
 
     def missing(self) -> Iterator[Row]:
-        """The old records that have no new one, each with its number in front."""
+        """The old records that have no new one, each with its number and arguments in front."""
         unpaired = "id NOT IN (SELECT old FROM pairs) AND id NOT IN outdated"
-        return self._db.execute(f"SELECT id, {_SNAPSHOT} FROM old WHERE {unpaired}")
+        return self._db.execute(f"SELECT id, arguments, {_SNAPSHOT} FROM old WHERE {unpaired}")
+
+    def kept_with_other(self, arguments: str | None) -> Iterator[int]:
+        """The old records that were seen again and stay as they are, but don't have these arguments."""
+        query = "SELECT id FROM pairs JOIN old ON id = pairs.old WHERE new IN settled AND arguments IS NOT ?"
+        return (number for (number,) in self._db.execute(query, [arguments]))
 
     def add_row(self, json: str) -> None:
         self._db.execute("INSERT INTO rows VALUES (NULL, ?)", [json])

@@ -7,7 +7,7 @@ import copy
 import inspect
 import re
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import make_dataclass
 from pathlib import Path
@@ -142,12 +142,28 @@ def after_pipeline(crawler: Crawler, pipeline: Any, process_item: Callable[[Any]
 
 def running_command() -> ScrapyCommand | None:
     """The `scrapy` command that is running, whose `exitcode` every release exits with. None in a script."""
+    for frame in _callers("run"):
+        if isinstance(command := frame.f_locals.get("self"), ScrapyCommand):
+            return command
+    return None
+
+
+def spider_arguments(crawler: Crawler) -> dict[str, Any] | None:
+    """Scrapy keeps them nowhere, so they are known only while `Crawler.crawl` builds the components."""
+    for frame in _callers("crawl", "crawl_async"):
+        _, positional, named, values = inspect.getargvalues(frame)
+        if positional and named and values.get("self") is crawler:
+            return {f"#{at}": each for at, each in enumerate(values[positional], 1)} | dict(values[named])
+    return None
+
+
+def _callers(*names: str) -> Iterator[FrameType]:
+    """The running calls of functions with these names, innermost first."""
     frame: FrameType | None = sys._getframe()
     while frame:
-        if frame.f_code.co_name == "run" and isinstance(command := frame.f_locals.get("self"), ScrapyCommand):
-            return command
+        if frame.f_code.co_name in names:
+            yield frame
         frame = frame.f_back
-    return None
 
 
 def fill_uri(template: str, values: Mapping[str, Any]) -> str:

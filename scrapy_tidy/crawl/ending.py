@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 
 from scrapy_tidy.crawl.command import Command
+from scrapy_tidy.crawl.compat import spider_arguments
 from scrapy_tidy.crawl.feeds import Feeds
 from scrapy_tidy.crawl.job import Job
 from scrapy_tidy.crawl.stats import publish_counts
@@ -43,6 +44,8 @@ class CrawlEnding(Ending):
         self.may_return = True  # whether a dropped item can be delivered without any other pipeline's say
         self._is_already_over = self._finds_items_unfit = False
         self._reason = ""
+        if self.changes:
+            self.changes.set_arguments(spider_arguments(crawler))
         if run.options.webhook:
             from scrapy_tidy.delivery.webhook import Webhook
 

@@ -30,3 +30,6 @@ def _unjudged(counts: Counts) -> Iterator[str]:
         where = listed([shortened(site) for site in sites if site])
         missing = counted(sum(sites.values()), "missing record")
         yield f"Not counted as gone: {missing}{f' of {where}' if where else ''} ({reason})."
+    if counts.differing_arguments:
+        names = " or ".join(sorted(counts.differing_arguments))
+        yield f"If {names} doesn't choose what is crawled, add it to TIDY_CHANGES_IGNORE_ARGS."

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol
 from urllib.parse import quote
 
+from scrapy_tidy.changes.arguments import Arguments
 from scrapy_tidy.changes.comparing import RecordComparer
 from scrapy_tidy.changes.comparison import Comparison, Scraped
 from scrapy_tidy.changes.outputs import ChangeOutputs, output_for
@@ -40,16 +41,23 @@ class Changes:
     def __init__(self, run: Run, outputs: ChangeOutputs, old: OldRecords) -> None:
         self._run, self._outputs, self._old = run, outputs, old
         self._comparison: Comparison | None = None
+        self._arguments: Arguments | None = Arguments({})
         self.gap: str | None = None  # why the run may have missed records of any site
         self.is_last_to_edit = True  # whether no other pipeline follows the dedup store's verdict
         self.stored: list[str] = []  # the outputs that were written, without credentials
+
+    def set_arguments(self, given: Mapping[str, Any] | None) -> None:
+        """The spider's, or None if they can't be known."""
+        ignored = self._run.options.changes_ignore_args
+        self._arguments = None if given is None else Arguments(given, ignored, self._run.name)
 
     def write(self) -> None:
         """Raises OutputError."""
         run = self._run
         assert run.journal
         with _explained():
-            self._comparison = comparison = Comparison(run.options, self._comparer_for)
+            arguments = self._arguments or Arguments({})
+            self._comparison = comparison = Comparison(run.options, self._comparer_for, arguments)
             self._old.load(comparison)
             comparison.add_new(scraped(run, run.journal.delivered()))
             add = comparison.add_new if self.is_last_to_edit else comparison.add_unfinished
@@ -96,6 +104,7 @@ class Changes:
             "the job was begun by an earlier run": run.has_earlier_items or run.journal.removed_up_to,
             "a pipeline failed on some items": run.tally.errors,
             "the spider raised an error": OTHER in failing,
+            "the spider's arguments are unknown": self._arguments is None,
         }
         gap = self.gap or next((reason for reason, applies in gaps.items() if applies), None)
         return Coverage(gap, failing, has_pages=bool(run.tally.sites))

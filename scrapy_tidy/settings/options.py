@@ -80,6 +80,7 @@ class Options:
     gates: Gates | None = None
     changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)  # options by URI
     changes_store: str | None = field(default=None, repr=False)
+    changes_ignore_args: tuple[str, ...] = ()
     transform: Any = None
     webhook: Any = field(default=None, repr=False)
 
@@ -271,6 +272,7 @@ _CONVERTERS: dict[str, to.Converter] = {
     "gates": _gates,
     "changes": _changes,
     "changes_store": _changes_store,
+    "changes_ignore_args": to.texts,
     # These two belong to higher floors, which check them.
     "transform": lambda pipeline: pipeline,
     "webhook": lambda webhook: webhook,

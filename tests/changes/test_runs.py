@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pytest
 from scrapy_tidy import Tidy
 from scrapy_tidy.changes.proof import FAILURES, NO_ITEMS, Coverage, Proof
 from scrapy_tidy.errors import SettingsError, TidyError
+from tests import stored
 from tests.changes.conftest import brief, saved
 
 
@@ -110,11 +112,20 @@ def test_histories_grow_and_files_are_replaced(day):
     assert all(line["tidy_changed_at"] for line in lines)
 
 
+def test_a_baseline_of_format_1_opens(day):
+    shutil.copy(Path(stored.__file__).with_name("v1") / "baseline.db", "store.db")
+    store = {"changes_store": "sqlite:///store.db?table=shop"}
+    records = [{"sku": "a", "name": "a", "price": "$4"}, {"sku": "b", "name": "b", "price": "$5"}]
+    assert brief(day(records, **store)) == [("changed", "a"), ("gone", "c")]
+    assert day(records, **store) == []
+    assert query("store.db", "SELECT version, runs FROM tidy_baselines") == [(2, 3)]
+
+
 def test_a_baseline_of_another_format_is_refused_and_can_be_deleted(day):
     store = {"changes_store": "sqlite:///store.db"}
     day([product("a")], **store)
-    query("store.db", "UPDATE tidy_baselines SET version = 2")
-    with pytest.raises(SettingsError, match=r"TIDY_CHANGES_STORE: .* has format 2"):
+    query("store.db", "UPDATE tidy_baselines SET version = 3")
+    with pytest.raises(SettingsError, match=r"TIDY_CHANGES_STORE: .* has format 3"):
         day([product("a")], **store)
     query("store.db", "DELETE FROM tidy_baselines")
     assert brief(day([product("a")], **store)) == [("new", "a")]

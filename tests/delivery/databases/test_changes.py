@@ -25,6 +25,21 @@ def test_a_baseline(db):
     )
 
 
+@on(*SQL)
+def test_a_store_of_format_1_gains_its_column_and_serves_crawls_with_arguments(db, crawl):
+    run_day({"a": 5, "b": 6}, changes="changes.jsonl", changes_store=db.uri)
+    db.sql("ALTER TABLE tidy_baseline_records DROP COLUMN arguments", "UPDATE tidy_baselines SET version = 1")
+    settings = {"TIDY_CHANGES": "shop.jsonl", "TIDY_CHANGES_STORE": db.uri}
+    gone = [
+        crawl([[{"sku": sku} for sku in skus]], "-a", f"part={part}", settings=settings).stats[
+            "tidy/changes/gone"
+        ]
+        for part, skus in [(1, "xyz"), (2, "xy"), (2, "x")]
+    ]
+    assert gone == [0, 0, 1]
+    assert "1 gone, 1 unchanged" in run_day({"a": 5}, changes="changes.jsonl", changes_store=db.uri)
+
+
 def test_a_history(db):
     for price in (5, 4, 5):
         list(Tidy(changes=db.uri).run([{"sku": "a", "price": price}]))
