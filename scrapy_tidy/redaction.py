@@ -2,12 +2,14 @@
 
 import re
 
+from scrapy_tidy.patterns import lazy_regex
+
 # Up to the last "@": passwords, AWS secret keys above all, come with "/", "#" and "@" unescaped.
 # A port is no password, so the "@" in "host:8080/@name" is left alone. But a bucket has no port.
-_USER_INFO = re.compile(r"^(?:[^/?#:\[]*:(?!\d+[/?#]).*|[^/?#]*)@", re.DOTALL)
-_AWS_KEYS = re.compile(r"^[^/]*:.*@", re.DOTALL)
-_PARAMETER = re.compile(r"([?&#][^?&#=]*=)[^&#]*")
-_SECRET_NAME = re.compile(r"token|secret|pass|pwd|key|sig|auth|credential|session|jwt", re.IGNORECASE)
+_USER_INFO = lazy_regex(r"^(?:[^/?#:\[]*:(?!\d+[/?#]).*|[^/?#]*)@", re.DOTALL)
+_AWS_KEYS = lazy_regex(r"^[^/]*:.*@", re.DOTALL)
+_PARAMETER = lazy_regex(r"([?&#][^?&#=]*=)[^&#]*")
+_SECRET_NAME = lazy_regex(r"token|secret|pass|pwd|key|sig|auth|credential|session|jwt", re.IGNORECASE)
 
 
 def without_credentials(uri: str) -> str:

@@ -10,6 +10,7 @@ PACKAGE = Path(scrapy_tidy.__file__).parent
 FLOORS = {
     "batching": 0,
     "errors": 0,
+    "patterns": 0,
     "redaction": 0,
     "settings": 1,
     "values": 1,

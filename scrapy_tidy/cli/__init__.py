@@ -1,5 +1,7 @@
 """The `scrapy-tidy` command: its options and exit codes. Each command's work loads only when it runs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -26,6 +28,7 @@ class _Commands(click.Group):
         # An exit by exception lets unfinished files be removed.
         earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, earlier))
+        atexit.register(gc.freeze)  # Else Python's last search for garbage takes a tenth of a short run.
         try:
             with showing_notes():
                 super().invoke(ctx)

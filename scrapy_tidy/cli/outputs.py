@@ -25,7 +25,6 @@ from scrapy_tidy.formats.disk import has_content
 from scrapy_tidy.formats.files import STDOUT
 from scrapy_tidy.formats.registry import format_named
 from scrapy_tidy.redaction import without_credentials
-from scrapy_tidy.run.database_output import DatabaseOutput
 from scrapy_tidy.run.ending import Delivery
 from scrapy_tidy.run.journal import Journal
 from scrapy_tidy.run.local_files import failed_run_path
@@ -103,6 +102,8 @@ class Outputs:
 
     def _write_database(self, target: Target, run: Run, journal: Journal, table: str) -> list[str]:
         """Gives its notes."""
+        from scrapy_tidy.run.database_output import DatabaseOutput
+
         output = DatabaseOutput(
             target.place, run, replace=not target.append, default_table=table, fields=self._headings
         )

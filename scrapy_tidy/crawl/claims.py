@@ -9,7 +9,8 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from scrapy_tidy.crawl.waiting import run_in_thread, sleep
-from scrapy_tidy.dedup.history import BATCH_SIZE, History
+from scrapy_tidy.dedup.history import History
+from scrapy_tidy.dedup.stores.base import BATCH_SIZE
 
 _Waiter = asyncio.Future[str] | Deferred[str]
 

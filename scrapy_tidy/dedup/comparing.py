@@ -1,6 +1,5 @@
 """The values by which records are compared, within one run and from one day to another."""
 
-import re
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
@@ -12,6 +11,7 @@ from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import MAPPING, Adapter, AdapterFor, Record, is_empty
 from scrapy_tidy.formats.plain import SCALARS, to_text
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.leftovers import PLAIN_AMOUNT, left_out
 from scrapy_tidy.values.locales import locale_for
@@ -20,7 +20,7 @@ from scrapy_tidy.values.text.entities import decode_entities
 from scrapy_tidy.values.urls import is_absolute_url
 
 _SIMPLE = SCALARS - {type(None)}
-_ISO_DATE = re.compile(r"\d{4}(-\d\d|$)")
+_ISO_DATE = lazy_regex(r"\d{4}(-\d\d|$)")
 
 # Whether a date's text, in a field with this locale of its own, counts from now.
 IsRelative = Callable[[Any, str | None], bool]

@@ -1,20 +1,20 @@
 """One spelling for the values that mean the same. Each function takes a value of any type."""
 
-import re
 import unicodedata
 from collections.abc import Callable
 from typing import Any
 
 from scrapy_tidy.fields.records import is_empty
 from scrapy_tidy.formats.plain import SCALARS
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.urls import is_absolute_url, url_key
 
 Fold = Callable[[Any], Any]
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_INITIALS = re.compile(r"(?<![\w'])(?:[^\W\d_]\.){1,5}[^\W\d_]\b")  # l.l.c, n.w
-_APOSTROPHES = re.compile("['’‘`´ʼ]")
-_NO_WORD = re.compile(r"[\s!-%(-/:-@\[-`{-~\xa1-\xa9\xab-\xb1\xb4-\xb8\xbb\xbf\u2010-\u205e\u3001-\u301f™]+")
+_ACCENTS = lazy_regex("[\u0300-\u036f]")
+_INITIALS = lazy_regex(r"(?<![\w'])(?:[^\W\d_]\.){1,5}[^\W\d_]\b")  # l.l.c, n.w
+_APOSTROPHES = lazy_regex("['’‘`´ʼ]")
+_NO_WORD = lazy_regex(r"[\s!-%(-/:-@\[-`{-~\xa1-\xa9\xab-\xb1\xb4-\xb8\xbb\xbf\u2010-\u205e\u3001-\u301f™]+")
 _LEGAL_FORMS = frozenset(
     """
     ab ag aps bv co company corp corporation eirl gbr gmbh inc incorporated kft kg limited llc llp lp
@@ -34,7 +34,7 @@ _ADDRESS_WORDS = {
     """.split(",")  # noqa: SIM905
     for spelling in spellings.split()
 }
-_JOINED_STREET = re.compile(r"(?<=\w\w\w)(?:strasse|str)\b")  # Hauptstraße
+_JOINED_STREET = lazy_regex(r"(?<=\w\w\w)(?:strasse|str)\b")  # Hauptstraße
 
 
 def fold_text(value: Any) -> Any:

@@ -9,14 +9,22 @@ from typing import TypeVar
 
 from scrapy_tidy.batching import batched
 from scrapy_tidy.dedup.claims import FIRST, LATER, Claim
-from scrapy_tidy.dedup.stores.base import FORMAT_VERSION, NEW, OTHER, SAME, TAKEN, Store, Terms, sqlite_path
+from scrapy_tidy.dedup.stores.base import (
+    BATCH_SIZE,
+    FORMAT_VERSION,
+    NEW,
+    OTHER,
+    SAME,
+    TAKEN,
+    Store,
+    Terms,
+    sqlite_path,
+)
 from scrapy_tidy.errors import OutputError, SettingsError
 from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.settings.options import Options
 
 logger = logging.getLogger(__name__)
-
-BATCH_SIZE = 1000
 
 _T = TypeVar("_T")
 

@@ -1,6 +1,5 @@
 """The digests by which release 0.1.0 knew a record. Its stores and its paused jobs hold them."""
 
-import re
 from typing import Any
 from zlib import crc32
 
@@ -12,6 +11,7 @@ from scrapy_tidy.dedup.stores.base import CONTENT_SIZE
 from scrapy_tidy.dedup.verdicts import Duplicate
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Adapter, AdapterFor, Layouts, Record
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.names import fold_name
 
@@ -22,7 +22,7 @@ _MODE_KEYS = {
     "events": (("title", "date", "location"),),
     "article": (("url",),),
 }
-_IDS = re.compile(r"seller|sku|gtin|id|.*_id")  # these were a part of every mode's key
+_IDS = lazy_regex(r"seller|sku|gtin|id|.*_id")  # these were a part of every mode's key
 
 _Parts = tuple[Part, ...]
 

@@ -1,6 +1,5 @@
 """Adds `domain`, `word_count`, `time_since` and `scraped_at`. The record's own value is never replaced."""
 
-import re
 from datetime import UTC, datetime
 from functools import partial
 from itertools import filterfalse
@@ -11,6 +10,7 @@ from scrapy_tidy.fields.describe import describe_field
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Adapter, Layouts, Record, is_empty, spellings
 from scrapy_tidy.formats.plain import to_text
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings.modes import MODES
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.urls import domain_of
@@ -18,8 +18,8 @@ from scrapy_tidy.values.urls import domain_of
 _TEXT_NAMES = (*MODES["article"].names_of("body"), "description", "summary")
 # Chinese and Japanese have no spaces. As word processors do, count each of their characters.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
-_WORD = re.compile(f"[{_UNSPACED}]|[^\\s\u3000-\u303f\uff00-\uff0f{_UNSPACED}]+")
+_HAS_UNSPACED = lazy_regex(f"[{_UNSPACED}]")
+_WORD = lazy_regex(f"[{_UNSPACED}]|[^\\s\u3000-\u303f\uff00-\uff0f{_UNSPACED}]+")
 
 
 class Enricher:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from scrapy_tidy.formats.plain import to_json, to_plain, well_formed
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.redaction import without_credentials
 
 MAX_TEXT = 200
@@ -15,8 +16,8 @@ _SECRET = (
     r"(?:password|passwd|pwd|secret|token|(?:api|access|private|secret)[ _-]?key|authorization|credential"
     r"|cookie|session[ _-]?id)s?"
 )
-_SECRET_NAME = re.compile(rf"{_SECRET}(?:\.|$)", re.IGNORECASE)
-_SECRET_MEMBER = re.compile(rf'({_SECRET}": ?)(?:"(?:[^"\\]|\\.)*"?|[\[{{].*|\d+)', re.IGNORECASE)
+_SECRET_NAME = lazy_regex(rf"{_SECRET}(?:\.|$)", re.IGNORECASE)
+_SECRET_MEMBER = lazy_regex(rf'({_SECRET}": ?)(?:"(?:[^"\\]|\\.)*"?|[\[{{].*|\d+)', re.IGNORECASE)
 _BEARER = re.compile(r"(?<=Bearer )[\w.~+/=-]{16,}")
 _URL_TAIL = re.compile(r'(?://|\?)[^\s"<>]+')
 

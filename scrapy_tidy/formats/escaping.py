@@ -2,6 +2,8 @@
 
 import re
 
+from scrapy_tidy.patterns import lazy_regex
+
 # What OWASP lists as the start of a formula, with the full-width forms of = + - @.
 _SIGNS = "=+@\uff1d\uff0b\uff0d\uff20-"
 _CONTROLS = "\t\r\n"
@@ -15,7 +17,7 @@ FIRST_CHARACTERS = frozenset(_SIGNS + _CONTROLS + _SKIPPED)
 # The transform gives these patterns to DuckDB, so they keep to what both Python and RE2 understand.
 FORMULA_START = rf"['\x00]*[{_CONTROLS}]|[{_SKIPPED}{_CONTROLS}]*[{_SIGNS}]".replace("\0", r"\x00")
 SIGNED_NUMBER = rf"[{_SKIPPED}]*[+-](?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?".replace("\0", r"\x00")
-_FORMULA = re.compile(rf"(?!{SIGNED_NUMBER}\Z)(?:{FORMULA_START})", re.ASCII)
+_FORMULA = lazy_regex(rf"(?!{SIGNED_NUMBER}\Z)(?:{FORMULA_START})", re.ASCII)
 
 # For a character class. XML 1.0 has no way to write these, not even as character references.
 NOT_XML = r"\0-\x08\v\f\x0e-\x1f\ufffe\uffff"

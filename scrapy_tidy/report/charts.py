@@ -10,12 +10,13 @@ from math import ceil, floor, log10
 from typing import Any
 
 from scrapy_tidy.fields.samples import sample
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.report.profile import ColumnProfile
 
 _COMMONEST = 5
 _MAX_BINS = 24
 _MAX_DATE_BINS = 36
-_ISO_DAY = re.compile(r"([12]\d{3}-(?:0[1-9]|1[0-2]))(-\d\d)?(?:T|$)", re.ASCII)
+_ISO_DAY = lazy_regex(r"([12]\d{3}-(?:0[1-9]|1[0-2]))(-\d\d)?(?:T|$)", re.ASCII)
 
 
 def chart_of(column: ColumnProfile, kind: str) -> dict[str, Any] | None:

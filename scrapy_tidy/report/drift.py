@@ -1,7 +1,6 @@
 """What has moved since the run whose report is about to be replaced."""
 
 import html
-import re
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -10,11 +9,12 @@ from typing import Any, NamedTuple
 import orjson
 
 from scrapy_tidy.fields.tally import OTHER
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.report.document import FORMAT, VERSION, Document
 from scrapy_tidy.report.wording import listed, percent, shortened
 
 _LARGEST_REPORT = 32 * 2**20
-_EMBEDDED = re.compile(rf'<meta name="{FORMAT}" content="([^"]*)">')
+_EMBEDDED = lazy_regex(rf'<meta name="{FORMAT}" content="([^"]*)">')
 _FIELD_KEYS = ("name", "kind", "origin", "fill", "refused_share")
 _PER_LINE = 4
 

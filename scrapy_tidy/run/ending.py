@@ -14,7 +14,6 @@ from scrapy_tidy.errors import OutputError, TidyError
 from scrapy_tidy.fields.records import as_plain
 from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.report.gates import Gatekeeper, GateResult
-from scrapy_tidy.report.report import Report
 from scrapy_tidy.report.summary import summarize
 from scrapy_tidy.report.wording import counted, printable
 from scrapy_tidy.run.entry import Entry
@@ -24,6 +23,7 @@ from scrapy_tidy.run.settling import settle_journal
 from scrapy_tidy.settings.options import Gates
 
 if TYPE_CHECKING:
+    from scrapy_tidy.report.report import Report
     from scrapy_tidy.run.changes import Changes
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,11 @@ class Ending:
         self._gatekeeper = Gatekeeper(options.gates or Gates(), options)
         title = subject or (None if run.name == UNNAMED else run.name)
         self._merges = not (options.dedup_match == "similar" and options.dedup_keep == "first")
-        self._report = Report(options.report, title, merges=self._merges) if options.report else None
+        self._report: Report | None = None
+        if options.report:
+            from scrapy_tidy.report import report
+
+            self._report = report.Report(options.report, title, merges=self._merges)
         self.watches = self._gatekeeper.watches or self._report is not None  # whether `observe` is needed
         self.failures: list[str] = []  # that make the run's rows unfit to replace an earlier run's
         self._gates: list[GateResult] = []

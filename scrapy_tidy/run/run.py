@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from scrapy_tidy.dedup.history import BATCH_SIZE, History
-from scrapy_tidy.dedup.stores.base import NEW, SAME, TAKEN
+from scrapy_tidy.dedup.stores.base import BATCH_SIZE, NEW, SAME, TAKEN
 from scrapy_tidy.fields.columns import Columns
 from scrapy_tidy.fields.context import page_url
 from scrapy_tidy.fields.page import Page
@@ -19,6 +18,9 @@ from scrapy_tidy.run.own_files import check_own_files
 from scrapy_tidy.run.rejects import Rejects
 from scrapy_tidy.run.steps import DEDUPLICATE, SORT, STEPS, Steps
 from scrapy_tidy.settings.options import Options
+
+if TYPE_CHECKING:
+    from scrapy_tidy.dedup.history import History
 
 UNNAMED = "tidy"
 
@@ -77,7 +79,9 @@ class Run:
     def open_store(self) -> None:
         """Raises a TidyError for a dedup store that can't be used."""
         if self.options.dedup_store and self.history is None:
-            self.history = History(self.options, self.name)
+            from scrapy_tidy.dedup import history
+
+            self.history = history.History(self.options, self.name)
 
     def start_again(self) -> None:
         """For records that have only been normalized: forget them, but not what they have proved."""

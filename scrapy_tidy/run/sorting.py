@@ -11,11 +11,12 @@ from unicodedata import normalize
 
 from scrapy_tidy.fields.records import AdapterFor, Record, is_empty, value_at
 from scrapy_tidy.formats.plain import SCALARS, simplify, to_text
+from scrapy_tidy.patterns import lazy_regex
 
 # The first byte of a value. An end sorts before all of them, and a null after all, inverted or not.
 _END, _NUMBER, _TEXT, _LIST, _NULL = b"\x00", b"\x01", b"\x02", b"\x03", b"\xff"
 _INVERTED = bytes(reversed(range(256)))
-_ZONED_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)")
+_ZONED_TIME = lazy_regex(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 

@@ -1,12 +1,13 @@
 """Digits of every script, as ASCII."""
 
-import re
 import unicodedata
+
+from scrapy_tidy.patterns import lazy_regex
 
 # Typed parsers refuse longer text, so that none of them needs to be linear.
 MAX_TYPED_LENGTH = 1000
 
-_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+_FOREIGN_DIGIT = lazy_regex(r"[^\D0-9]")
 
 
 def fold_digits(text: str) -> str:

@@ -4,15 +4,16 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.locales import locale_for
 from scrapy_tidy.values.text.encoding import repair_encoding
 from scrapy_tidy.values.text.entities import decode_entities
 
 PLAIN_AMOUNT = "0123456789.,$€£¥₹₽ \xa0\u202f"  # a text of only these has no words
-_TAG = re.compile(r"</?[A-Za-z][^<>]*+>")
+_TAG = lazy_regex(r"</?[A-Za-z][^<>]*+>")
 _DIGITS = re.compile(r"\d+")
-_WORD = re.compile(r"[^\W\d_]+|[+<>~≤≥%]")
-_UNIT = re.compile(r"(?<=\d) ?(?:(?:sq|square)\.? )?[^\W\d_]+")
+_WORD = lazy_regex(r"[^\W\d_]+|[+<>~≤≥%]")
+_UNIT = lazy_regex(r"(?<=\d) ?(?:(?:sq|square)\.? )?[^\W\d_]+")
 _LONGEST_PRICE = 500
 # For these types, any words are a way to write the value.
 _WHOLLY_READ = ("date", "phone", "email", "url", "rating", "country")

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from scrapy_tidy.patterns import lazy_regex
+
 if TYPE_CHECKING:
     import babel
 
-_TAG = re.compile(
+_TAG = lazy_regex(
     r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?:[-_.@,;\s].*)?",
     re.IGNORECASE | re.ASCII | re.DOTALL,
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.text.entities import decode_entities
 from scrapy_tidy.values.text.escapes import decode_escapes
 from scrapy_tidy.values.text.markup import is_markup
@@ -24,24 +25,24 @@ _SESSION_NAMES = r"session_?id|sessid|aspsessionid\w*|(?:force_)?sid"
 _SESSION = rf"(?i:{_SESSION_NAMES})=(?=[\w.!:+%-]*?[A-Za-z])[\w.!:+%-]{{16,}}+"
 _SHORTEST_SESSION = len("sid=") + 16
 _is_session = re.compile(_SESSION).fullmatch
-_SESSION_IN_PATH = re.compile(rf";(?:(?i:jsessionid)=[\w.!:+%-]++|{_SESSION})|/\(S\([a-z0-5]{{24}}\)\)(?=/)")
-_PLACEHOLDER = re.compile(r"\{{1,2}[\w:,.+-]++\}{1,2}")  # as in /{size}/a.jpg, for the reader to fill in
+_SESSION_IN_PATH = lazy_regex(rf";(?:(?i:jsessionid)=[\w.!:+%-]++|{_SESSION})|/\(S\([a-z0-5]{{24}}\)\)(?=/)")
+_PLACEHOLDER = lazy_regex(r"\{{1,2}[\w:,.+-]++\}{1,2}")  # as in /{size}/a.jpg, for the reader to fill in
 _MAX_PLACEHOLDERS = 20
-_UNRENDERED = re.compile(r"\{\{.*\}\}|\$\{.*\}")
+_UNRENDERED = lazy_regex(r"\{\{.*\}\}|\$\{.*\}")
 
-_SCHEME = re.compile(r"[\x00- ]*+([A-Za-z][A-Za-z0-9+.\t\n\r-]*+):")
+_SCHEME = lazy_regex(r"[\x00- ]*+([A-Za-z][A-Za-z0-9+.\t\n\r-]*+):")
 _SCRIPTS = frozenset({"javascript", "vbscript"})
 _UNTOUCHED = frozenset({"data", "mailto", "sms", "tel"})
 _LONGEST_URL = 32_768  # servers take less, and encoding a host takes quadratic time
 _WEB = ("http://", "https://")
-_HOST_FIRST = re.compile(r"((?:[^\W_][\w-]*+\.)++([^\W\d_]{2,}+))(?::\d+)?([/?#]\S*+)?")
+_HOST_FIRST = lazy_regex(r"((?:[^\W_][\w-]*+\.)++([^\W\d_]{2,}+))(?::\d+)?([/?#]\S*+)?")
 # Top-level domains that are more often the ending of a file's name.
 _FILE_ENDINGS = frozenset({"zip", "mov", "md", "py", "sh", "do", "ps", "so", "java", "map", "cab", "pm"})
 _FILE = (
     r"(?i:\.(?:[sx]?html?|php|aspx?|jsp|jpe?g|png|gif|webp|avif|svg|ico|pdf|docx?|xlsx?|csv|zip|mp[34]|webm))"
 )
 _DOMAIN = r"(?:[\w-]++\.)++[^\W\d]{2,}+"
-_LOOKS_LIKE_URL = re.compile(
+_LOOKS_LIKE_URL = lazy_regex(
     rf"""(?: [A-Za-z][A-Za-z0-9+.-]*+:// | \.{{0,2}}/ | \?\w+= | \#!?/ ) \S*+
     | (?! {_DOMAIN}/ ) (?:
         [^?\#]* {_FILE} (?:[?\#]\S*+)?
@@ -50,20 +51,20 @@ _LOOKS_LIKE_URL = re.compile(
     )""",
     re.VERBOSE,
 )
-_SEVERAL = re.compile(r"[^?#]*?\s(?:https?://|\d+(?:\.\d+)?[wx](?:,|$))")  # a list, or a srcset
-_BETWEEN_URLS = re.compile(
+_SEVERAL = lazy_regex(r"[^?#]*?\s(?:https?://|\d+(?:\.\d+)?[wx](?:,|$))")  # a list, or a srcset
+_BETWEEN_URLS = lazy_regex(
     r"(?:(?<=\S) \d+(?:\.\d+)?[wx](?:,|$)|[,;|](?=\s|https?://|/|www\.|$)|(?<=\s)[,;|]"
     r"|\n|\s(?=https?://|/\S|www\.))"
 )
-_ABSOLUTE = re.compile(r"https?://[^\s/?#]\S*+", re.IGNORECASE)
-_HOST = re.compile(r"(?:[A-Za-z][A-Za-z0-9+.-]*+:)?//(?:[^/?#\\]*@)?(\[[^\]/]*+\]|[^/?#:\\\s]++)")
+_ABSOLUTE = lazy_regex(r"https?://[^\s/?#]\S*+", re.IGNORECASE)
+_HOST = lazy_regex(r"(?:[A-Za-z][A-Za-z0-9+.-]*+:)?//(?:[^/?#\\]*@)?(\[[^\]/]*+\]|[^/?#:\\\s]++)")
 # After its first folder, a browser would leave all of such a URL as it is. Most are.
-_PLAIN_ENDING = re.compile(
+_PLAIN_ENDING = lazy_regex(
     r"(https?://[\w.-]++/|/|(?:\.\./)*+)((?:[\w~-][\w.~,=+-]*+/?)++(?:\?[\w.~,=&%+/:-]++)?)", re.ASCII
 )
 # URLs in which canonicalize_url would only sort the query.
 _PAIR = r"[\w.~-]++=[\w.~-]*+"
-_SIMPLE = re.compile(
+_SIMPLE = lazy_regex(
     rf"(https?://[a-z0-9-]++(?:\.[a-z0-9-]++)*+(?:/(?!\.)[\w.~,=+-]*+)++)(?:\?({_PAIR}(?:&{_PAIR})*+))?",
     re.ASCII,
 )

@@ -7,6 +7,7 @@ while its own run lives, which a store knows from a lock or a connection that en
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+BATCH_SIZE = 1000  # claims in one call
 FORMAT_VERSION = 1
 KEY_SIZE = 16
 CONTENT_SIZE = 8

@@ -9,6 +9,7 @@ from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.field import Field
 from scrapy_tidy.fields.reading import Conventions, Reading
 from scrapy_tidy.fields.types.base import NUMBERS, Advice, FieldType, Topic, is_number
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings import converters as to
 from scrapy_tidy.values.names import words_of
 
@@ -28,7 +29,7 @@ _PROOFS = {".": ((SEPARATOR, "."),), ",": ((SEPARATOR, ","),)}
 _MACHINE_PROOFS = ((MACHINE_SEPARATOR, "."),)
 _is_machine_spelling = re.compile(r"-?[0-9]+\.[0-9]+").fullmatch
 _is_only_digits = re.compile(r"-?[0-9.,]+").fullmatch
-_WITH_HEMISPHERE = re.compile(r"(\d+(?:[.,]\d+)?) ?°? ?([NSEW])")
+_WITH_HEMISPHERE = lazy_regex(r"(\d+(?:[.,]\d+)?) ?°? ?([NSEW])")
 _is_grouped = re.compile(r"[-−]?[1-9]\d{0,2}(?:[. ]\d{3}){1,2}(?:,\d+)?").fullmatch
 
 

@@ -21,6 +21,7 @@ from scrapy_tidy.fields.types.number import (
     known_separator,
     separator_proofs,
 )
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings import converters as to
 from scrapy_tidy.values.locales import Locale
 from scrapy_tidy.values.names import fold_name, split_column
@@ -29,8 +30,8 @@ if TYPE_CHECKING:
     from scrapy_tidy.values.amounts import prices
 
 _FLOAT_DIGITS = 15
-_SPLIT_AT_SEPARATOR = re.compile(r"(?<=\d)\s*+([.,])\s*+(?=\d)")
-_WHOLE_THEN_CENTS = re.compile(r"[$€£¥₹₽] ?\d[\d,. ]{0,12}(?<![.,]\d\d)\|\d\d")
+_SPLIT_AT_SEPARATOR = lazy_regex(r"(?<=\d)\s*+([.,])\s*+(?=\d)")
+_WHOLE_THEN_CENTS = lazy_regex(r"[$€£¥₹₽] ?\d[\d,. ]{0,12}(?<![.,]\d\d)\|\d\d")
 _is_fragment = re.compile(r"[$€£¥₹₽]|[.,]\d{0,2}").fullmatch
 
 

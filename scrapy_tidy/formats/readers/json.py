@@ -9,10 +9,11 @@ import orjson
 
 from scrapy_tidy.formats.readers.source import MAX_RECORD_CHARACTERS, Source
 from scrapy_tidy.formats.records import Record
+from scrapy_tidy.patterns import lazy_regex
 
 # An array of objects, or an object spread over several lines.
-_DOCUMENT = re.compile(r"\[\s*(?:[{\]]|$)|\{[ \t]*[\r\n]")
-_BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
+_DOCUMENT = lazy_regex(r"\[\s*(?:[{\]]|$)|\{[ \t]*[\r\n]")
+_BETWEEN_RECORDS = lazy_regex(r"[\s,\ufeff]*")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _LONG_NUMBER = b"0" * 19
 _CHUNK = 1 << 16

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, zip_longest
-from statistics import median_high
 from typing import Any
 
 from scrapy_tidy.formats.csv_separator import FIELD_NAME
@@ -76,7 +75,8 @@ class Table:
 
     def _pop_header(self, sample: list[Row]) -> list[Any]:
         """Take the header, and any title above it, off the first rows."""
-        usual = median_high(_filled(cells) for _, cells in sample[len(sample) // 2 :])
+        counts = sorted(_filled(cells) for _, cells in sample[len(sample) // 2 :])
+        usual = counts[len(counts) // 2]
         while _is_title([cells for _, cells in sample], usual):
             line, cells = sample.pop(0)
             logger.info("%s, line %d: skipped as a title: %.80s", self._source.name, line, _shown(cells))

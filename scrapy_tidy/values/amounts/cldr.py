@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.amounts import words
 from scrapy_tidy.values.amounts.templates import INVISIBLES
 from scrapy_tidy.values.amounts.tokens import Lexicon, Meaning
@@ -24,8 +25,8 @@ MAJOR_LANGUAGES = (
 )
 _NUMERALS = "NMJ"  # the kinds that a magnitude can follow
 _PERIODS = ("hour", "day", "night", "week", "month", "year")
-_TRAILING = re.compile(r"(?P<zeros>0+)\s?(?P<word>[^0;]+)(;.*)?")
-_LEADING = re.compile(r"(?P<word>[^0;]+?)\s?(?P<zeros>0+)(;.*)?")
+_TRAILING = lazy_regex(r"(?P<zeros>0+)\s?(?P<word>[^0;]+)(;.*)?")
+_LEADING = lazy_regex(r"(?P<word>[^0;]+?)\s?(?P<zeros>0+)(;.*)?")
 
 _TABLES = (
     *("currency_symbols", "currency_names", "currency_names_plural"),

@@ -1,12 +1,13 @@
 """Writes an amount of money in Chinese or Japanese numerals (三百元, 二万五千円) in digits."""
 
-import re
 import unicodedata
+
+from scrapy_tidy.patterns import lazy_regex
 
 DIGITS = "〇零一二三四五六七八九两兩壹贰叁肆伍陆柒捌玖十拾"
 _POWERS = "百佰千仟万萬亿億"
 # Only before a currency: elsewhere these characters are as often part of a word.
-_AMOUNT = re.compile(
+_AMOUNT = lazy_regex(
     rf"(?<![\d点點.{DIGITS}{_POWERS}])(?<!\d\s)[{DIGITS}百千][{DIGITS}{_POWERS}]*+(?=[元円圆圓块塊])"
 )
 _LONGEST = 24

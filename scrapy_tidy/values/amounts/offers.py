@@ -22,6 +22,7 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.amounts.currencies import could_be_inflected_name
 from scrapy_tidy.values.amounts.numerals import NUMBER, RefusedError, could_be_code, has_cents
 from scrapy_tidy.values.amounts.price_tokens import is_hundredths
@@ -43,7 +44,7 @@ _OFFER = re.compile(
 _UNIT_AFTER = re.compile(rf"(?: [^NCP]*? [L(.] | [LWwy+]*? ) ( {_UNIT} (?: [/p][QTKW] | aT )* )", re.VERBOSE)
 _UNIT_BEFORE = re.compile(r"(U|/T|^NT)[.LFX~]*$")
 # What may be left around amounts with no currency (each written as a space): one unknown word, beside them.
-_BARE = re.compile(r"(?!.*(?:[CPJK*Q]|[ N]T))[^W]*(?:W[-.]? | \.?W(?:\.W)*)?[^W]*")
+_BARE = lazy_regex(r"(?!.*(?:[CPJK*Q]|[ N]T))[^W]*(?:W[-.]? | \.?W(?:\.W)*)?[^W]*")
 # "Free", at the start or after "now", with at most a remark or a condition after it. Not "Free returns".
 _FREE_STATED = re.compile(r"(?:^[.(Lf]*|A[.L]*)Z(?:$|[.()/_wfOX~])")
 

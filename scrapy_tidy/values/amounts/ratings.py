@@ -4,6 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.amounts import words
 from scrapy_tidy.values.amounts.templates import SHAPES_KEPT, shape_of
 from scrapy_tidy.values.amounts.tokens import Lexicon, Meaning, Token, kinds_of, scan
@@ -38,7 +39,7 @@ _SCALES = frozenset({3, 4, 5, 6, 7, 10, 20, 100})
 #   I  one without               \  the same, reversed     r  "rating"            M  a magnitude
 #   n  a number in words         *  a star                 L  a filler            W  an unknown word
 #   J  the sign of a rank
-_COUNT = re.compile(
+_COUNT = lazy_regex(
     r"""
       (?: (?<=[NIR]) / )? (?:IM?|NM) \+? K      # 12 reviews, out of 12 reviews
     | (?<!/) (?:IM?|NM) \+? r (?!\.?[NI])       # 1 rating
@@ -46,7 +47,7 @@ _COUNT = re.compile(
     """,
     re.VERBOSE,
 )
-_SCORE = re.compile(
+_SCORE = lazy_regex(
     r"""[^NI]*? (?<!-) (?:
         (?P<score>[NI]) [R*]* [.(]? /L? (?P<scale>[NI]) (?: R+ \.? I )?
       | (?P<scale_first>[NI]) [RK]* \\ R* (?P<score_last>[NI])
@@ -55,7 +56,7 @@ _SCORE = re.compile(
     ) [^NI]*""",
     re.VERBOSE,
 )
-_NAMED_SCORE = re.compile(r"I[R*]|[Rr*]\.?I(?!W)")
+_NAMED_SCORE = lazy_regex(r"I[R*]|[Rr*]\.?I(?!W)")
 _is_plain_rating = re.compile(
     r"\d{1,2}[.,]\d\d? ?/ ?(?:5|10)(?:[.,]00?)?|(?:rated )?\d{1,2}(?:[.,]\d\d?)? out of (?:5|10) stars"
     r"|(?:rated )?\d{1,2}[.,]\d\d? out of (?:5|10)",

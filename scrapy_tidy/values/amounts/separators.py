@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.amounts import currencies, numerals
 from scrapy_tidy.values.locales import Locale
 
 # Fuel and power are priced to a tenth of a cent.
-_FINE_UNITS = re.compile(r"l|lit(er|re|ro)|gal(lon)?|kwh", re.IGNORECASE)
+_FINE_UNITS = lazy_regex(r"l|lit(er|re|ro)|gal(lon)?|kwh", re.IGNORECASE)
 
 
 class Separator(NamedTuple):

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.amounts import han
 from scrapy_tidy.values.digits import fold_digits
 from scrapy_tidy.values.text.markup import remove_hidden
@@ -20,12 +21,12 @@ _INVISIBLE = "\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe0f
 _WIDE = "\ufe50-\ufe6b\uff01-\uffe6"
 _RAISED = "⁰¹²³⁴-⁹"
 INVISIBLES = re.compile(f"[{_INVISIBLE}]")
-_COMPATIBLE = re.compile(f"[{_WIDE}]+")
-_RAISED_CENTS = re.compile(rf"(?<=\d)[.,]?([{_RAISED}]{{2}})(?![{_RAISED}])")
-_SUP_CENTS = re.compile(r"(?<=\d)[.,]?(?:\s|</\w+>)*<sup\b[^<>]*>\s*[.,]?(\d\d)(?!\d)", re.IGNORECASE)
-_SUP_DIGIT = re.compile(r"<sup\b[^<>]*>([0-9])</sup>", re.IGNORECASE)
-_STRUCK = re.compile(r"<(del|s|strike)\b[^<>]*>", re.IGNORECASE)
-_TAGS = re.compile(r"(?:</?[a-z][^<>]*>)+", re.IGNORECASE)
+_COMPATIBLE = lazy_regex(f"[{_WIDE}]+")
+_RAISED_CENTS = lazy_regex(rf"(?<=\d)[.,]?([{_RAISED}]{{2}})(?![{_RAISED}])")
+_SUP_CENTS = lazy_regex(r"(?<=\d)[.,]?(?:\s|</\w+>)*<sup\b[^<>]*>\s*[.,]?(\d\d)(?!\d)", re.IGNORECASE)
+_SUP_DIGIT = lazy_regex(r"<sup\b[^<>]*>([0-9])</sup>", re.IGNORECASE)
+_STRUCK = lazy_regex(r"<(del|s|strike)\b[^<>]*>", re.IGNORECASE)
+_TAGS = lazy_regex(r"(?:</?[a-z][^<>]*>)+", re.IGNORECASE)
 
 # A zero that opens a number is part of its shape: 0.184 can't be in thousands.
 _find_leading_zero = re.compile(r"0(?<![0-9]0)(?<![0-9][., \xa0\u202f]0)").search

@@ -8,6 +8,7 @@ import re
 from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfoNotFoundError
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.dates.iso import from_timestamp, read_machine_form, time_since
 from scrapy_tidy.values.dates.languages import read_shape
 from scrapy_tidy.values.dates.order import choose
@@ -28,7 +29,7 @@ _OTHER_CALENDARS = dict.fromkeys(("ar", "ckb", "fa", "ps"), range(1200, 1600)) |
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _WRITTEN = rf"(?:[a-z]{{3,9}},? )?(?:{_MONTH} {_DAY}|{_DAY}[ -]{_MONTH}),?[ -]\d{{4}}"
-_COMPLETE = re.compile(
+_COMPLETE = lazy_regex(
     rf"(?:\d{{4}}-\d\d-\d\d|{_WRITTEN})(?:$|[T ,])",
     re.IGNORECASE | re.ASCII,
 )

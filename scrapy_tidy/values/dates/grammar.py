@@ -22,6 +22,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, product
 from typing import NamedTuple
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.dates.symbols import UNITS, Choices, Token, constant, symbols_of
 
 ZERO = constant(0)
@@ -80,7 +81,7 @@ Ends = tuple[Point, Point | None]
 def _compile(pattern: str) -> re.Pattern[str]:
     """`#` is a number of one or two digits, a space is any marks and fillers, and `(name=` names a group."""
     pattern = pattern.replace("#", "[nt]").replace(" ", "[-~m_.,/|Z]*+")
-    return re.compile(re.sub(r"\((\w+)=", r"(?P<\1>", pattern))
+    return lazy_regex(re.sub(r"\((\w+)=", r"(?P<\1>", pattern))
 
 
 _SECONDS = r"(second=t)(?:[.,](fraction=[ntyx])(?![./-]#|\.?[MY]|(?<=,y)))?"

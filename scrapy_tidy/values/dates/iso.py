@@ -3,15 +3,17 @@
 import re
 from datetime import UTC, date, datetime, tzinfo
 
-ISO = re.compile(
+from scrapy_tidy.patterns import lazy_regex
+
+ISO = lazy_regex(
     r"\d{4}(?:-\d\d(?:-\d\d(?P<time>T\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d(?::?\d\d){0,2})?)?)?)?",
     re.ASCII,
 )
-_COMPACT = re.compile(r"(?:19|20)\d{6}(?P<time>T\d{4}(?:\d\d)?(?:Z|[+-]\d{4})?|\d{6})?", re.ASCII)
-_OTHER_DAY = re.compile(
+_COMPACT = lazy_regex(r"(?:19|20)\d{6}(?P<time>T\d{4}(?:\d\d)?(?:Z|[+-]\d{4})?|\d{6})?", re.ASCII)
+_OTHER_DAY = lazy_regex(
     r"(\d{4}-(?:W\d\d-\d|\d\d-\d\d))(?:\+\d\d:\d\d)?", re.ASCII
 )  # by week, or with a zone
-_UNIX_TIME = re.compile(
+_UNIX_TIME = lazy_regex(
     r"([1-9]\d{8,15}(?:\.\d+)?)|/Date\((\d{12,13})(?:[+-]\d{4})?\)/", re.ASCII
 )  # or .NET's
 

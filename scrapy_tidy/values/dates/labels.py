@@ -2,20 +2,21 @@
 
 import re
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.dates.grammar import Ends, readings, stands_alone
 from scrapy_tidy.values.dates.ranges import parse_range
 from scrapy_tidy.values.dates.symbols import Choices
 
-_ENDS_IN_TIME = re.compile("(?::t|[CHAN])[.,>]*$")
-_NEVER_A_WORD = re.compile("UTC|GMT|CES?T|A?.[SD]T")  # unlike WEST, CAT and Pacific
-_ZONE_ENDS_TIME = re.compile("[ntyCHAN][.,_|~]*Z(?![?B])")
-_NUMBER_BY_UNKNOWN = re.compile(r"\?\.?[nt]|[nt]\?")
-_DATE_LIKE = re.compile("[MRLWVyc<>YOKDHISC]|[nt].*[nt_]")  # spares the grammar most junk
-_ANCHORS = re.compile("[ntyxMRL]")
-_DANGLING_FILLER = re.compile("(?<=[nt])_(?![ntWV_?])")  # German "am" is "on" only before a day or a place
-_ASIDE = re.compile(r"\|[ntx][ntx,.]*(?:[HIe]?\?)+$|^[ntx][ntx,.]*(?:[HIe]?\?)+\|")  # "· 5 min read"
+_ENDS_IN_TIME = lazy_regex("(?::t|[CHAN])[.,>]*$")
+_NEVER_A_WORD = lazy_regex("UTC|GMT|CES?T|A?.[SD]T")  # unlike WEST, CAT and Pacific
+_ZONE_ENDS_TIME = lazy_regex("[ntyCHAN][.,_|~]*Z(?![?B])")
+_NUMBER_BY_UNKNOWN = lazy_regex(r"\?\.?[nt]|[nt]\?")
+_DATE_LIKE = lazy_regex("[MRLWVyc<>YOKDHISC]|[nt].*[nt_]")  # spares the grammar most junk
+_ANCHORS = lazy_regex("[ntyxMRL]")
+_DANGLING_FILLER = lazy_regex("(?<=[nt])_(?![ntWV_?])")  # German "am" is "on" only before a day or a place
+_ASIDE = lazy_regex(r"\|[ntx][ntx,.]*(?:[HIe]?\?)+$|^[ntx][ntx,.]*(?:[HIe]?\?)+\|")  # "· 5 min read"
 # After a date, with a time or a count in it: ", Doors at 6 PM", "+ 3 more".
-_REMARK = re.compile(r"(?:[,|~]\?[?_,.:]*[nt](?:[:.]t)?[ACHZe]*|\+[nt]\?)[?_,.]*$")
+_REMARK = lazy_regex(r"(?:[,|~]\?[?_,.:]*[nt](?:[:.]t)?[ACHZe]*|\+[nt]\?)[?_,.]*$")
 
 
 def find_date(words: list[Choices], whole: bool, skip: bool) -> Ends | None:

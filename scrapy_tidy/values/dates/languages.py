@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import chain, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.dates import sources
 from scrapy_tidy.values.dates.grammar import Ends, Point
 from scrapy_tidy.values.dates.labels import find_date
@@ -28,10 +29,10 @@ if TYPE_CHECKING:
 _MAX_LANGUAGES = 8
 _COMMONEST_LANGUAGES = 10
 _OLD_CODES = {"no": "nb", "iw": "he", "in": "id"}
-_NUMERIC_CUE = re.compile(r"0[^0]{1,3}0|(?<![0A-Za-z])0000(?!0)")
-_THAI = re.compile("[\u0e00-\u0e7f]")
-_ZONE_IN_FULL = re.compile(r"(?<=[+-]0000) \([^\d()]+\)$")  # as JavaScript adds it
-_ZONE_BY_PLACE = re.compile(
+_NUMERIC_CUE = lazy_regex(r"0[^0]{1,3}0|(?<![0A-Za-z])0000(?!0)")
+_THAI = lazy_regex("[\u0e00-\u0e7f]")
+_ZONE_IN_FULL = lazy_regex(r"(?<=[+-]0000) \([^\d()]+\)$")  # as JavaScript adds it
+_ZONE_BY_PLACE = lazy_regex(
     r"\b((?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific)/[A-Za-z_/-]+)[\])]?$"
 )
 

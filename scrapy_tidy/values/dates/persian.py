@@ -3,6 +3,7 @@
 import re
 from datetime import date
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.locales import Locale
 
 # Iran's names for each month, and then Afghanistan's.
@@ -13,9 +14,9 @@ _MONTHS = (
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
 _YEAR = r"(?<!\d)(?P<year>13\d\d|14[0-2]\d)(?!\d)"  # later years are more likely of the lunar calendar
 _MONTH = rf"(?P<month>{'|'.join(_MONTH_NUMBERS)})(?:[ \u200c]?ماه)?"
-_NAMED = re.compile(rf"(?<!\d)(?P<day>\d\d?)(?: ?ام)?[ /-]?{_MONTH}[ ,،/-]*{_YEAR}")
-_IN_DIGITS = re.compile(rf"{_YEAR}([./-])(?P<month>\d\d?)\2(?P<day>\d\d?)(?!\d)")
-_DAY_FIRST = re.compile(rf"(?<![\d./-])(?P<day>\d\d?)([./-])(?P<month>\d\d?)\2{_YEAR}")
+_NAMED = lazy_regex(rf"(?<!\d)(?P<day>\d\d?)(?: ?ام)?[ /-]?{_MONTH}[ ,،/-]*{_YEAR}")
+_IN_DIGITS = lazy_regex(rf"{_YEAR}([./-])(?P<month>\d\d?)\2(?P<day>\d\d?)(?!\d)")
+_DAY_FIRST = lazy_regex(rf"(?<![\d./-])(?P<day>\d\d?)([./-])(?P<month>\d\d?)\2{_YEAR}")
 _EPOCH = 226_895  # 1 Farvardin of year 1, as `date.toordinal` counts, under the 33-year cycle of leap years
 
 

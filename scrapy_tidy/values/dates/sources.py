@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.dates.symbols import CONSTANTS, Meaning, Token, constant
 
 if TYPE_CHECKING:
@@ -46,10 +47,10 @@ _SYMBOLS = {"ago": "<", "in": ">", "skip": "_"}
 _PHRASE_KEYS = frozenset((*_MONTHS, *_WEEKDAYS, *_UNIT_NAMES, *_DAY_PARTS, *_SYMBOLS))
 _DIRECTIONS = {"last": -1, "this": 0, "next": 1}
 _TENSES = {"past": "<", "future": ">"}
-_NUMBER_GROUP = re.compile(r"\(\\d[^)]*\)(?:\\s\*)?")
-_AMOUNT_IN_WORDS = re.compile(r"(?:\^|\(\?<![^)]*\))?([^\\()\[?|]+)(?:\(([\w|]+)\)|\(\?=.*)?")
-_FORMAT_LITERAL = re.compile(r"'([^']+)'|[A-Za-z]+|([^\sA-Za-z'{}\d]+)")
-_MONTH_WITH_AFFIXES = re.compile(r"([^\WA-Za-z]*)MMM(M?)('\w+'|[^\WA-Za-z]*)")  # Hebrew and Basque join them
+_NUMBER_GROUP = lazy_regex(r"\(\\d[^)]*\)(?:\\s\*)?")
+_AMOUNT_IN_WORDS = lazy_regex(r"(?:\^|\(\?<![^)]*\))?([^\\()\[?|]+)(?:\(([\w|]+)\)|\(\?=.*)?")
+_FORMAT_LITERAL = lazy_regex(r"'([^']+)'|[A-Za-z]+|([^\sA-Za-z'{}\d]+)")
+_MONTH_WITH_AFFIXES = lazy_regex(r"([^\WA-Za-z]*)MMM(M?)('\w+'|[^\WA-Za-z]*)")  # Hebrew and Basque join them
 FILLER = (Token("_"),)
 
 

@@ -1,6 +1,5 @@
 """A language's words, and the tokens that they make of a text."""
 
-import re
 import string
 import unicodedata
 from collections import defaultdict
@@ -9,6 +8,7 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.dates import sources
 from scrapy_tidy.values.dates.sources import FILLER, Entry
 from scrapy_tidy.values.dates.symbols import UNITS, Choices, Meaning, Token, constant
@@ -32,8 +32,8 @@ Zones = dict[str, Choices]
 # Scripts that don't space their words (Thai to Myanmar, Khmer, kana, Han, Hangul) match letter by letter.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af"
 _MARKS = r"\s\d!-@\[-`{-~"
-_PIECE = re.compile(rf"0+|[^{_MARKS}{_UNSPACED}]+|\S")
-_NOT_LETTERS = re.compile(f"[{_MARKS}]+")
+_PIECE = lazy_regex(rf"0+|[^{_MARKS}{_UNSPACED}]+|\S")
+_NOT_LETTERS = lazy_regex(f"[{_MARKS}]+")
 _FOLD = str.maketrans(
     dict.fromkeys(map(chr, range(0x300, 0x370)), "")  # accents, which sites often leave out
     | dict.fromkeys(map(chr, range(0x64B, 0x653)), "")  # Arabic vowel signs

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from itertools import groupby
 
+from scrapy_tidy.patterns import lazy_regex
+
 _LONG_TEXT = 100
 _LONGEST_SENTENCE = 400
 
@@ -61,7 +63,7 @@ _KINDS = {
         r".*\b(?:our (?:cookie|privacy) policy|use of cookies)\b.*",
     ),
 }
-_GAP = re.compile(r"(\n\s*+|(?<=[.!?])(?<!\bCo\.)(?<!\b[A-Z]\.) ++(?=[^a-z]))")
+_GAP = lazy_regex(r"(\n\s*+|(?<=[.!?])(?<!\bCo\.)(?<!\b[A-Z]\.) ++(?=[^a-z]))")
 # All boilerplate holds one of these signs or separators.
 _SIGNS = ("ookie", "©", "opyr", "(c)", "eserv", "iserv", "éserv", "behalten", "behouden", "zastrz", "защищ")
 _SEPARATORS = tuple(">›»/→|·•")

@@ -2,19 +2,21 @@
 
 import re
 
+from scrapy_tidy.patterns import lazy_regex
+
 # Acronyms with a vowel. Those that are also common words (US, IT) are left out.
-_ACRONYM = re.compile(
+_ACRONYM = lazy_regex(
     "AAA|ABS|AC|AG|AI|AMD|AMOLED|API|ASUS|ATM|ATV|ATX|AWD|AWS|BPA|CAD|CEO|CFO|CIA|CIO|COO|CPU|CTO|DIY|DNA|ERP"
     "|ESP|EU|EUR|EV|FAQ|FBI|FIFA|GPU|HDMI|HEPA|HVAC|IBM|ID|IKEA|IP|IPA|IPS|ISBN|ISO|LED|MBA|NASA|NATO|NBA"
     "|NVIDIA|NY|NYC|OEM|OLED|OS|PU|QA|QLED|RAM|ROM|SATA|SEO|SIM|SKU|SUV|UAE|UFO|UHD|UI|UK|UNESCO|UPS|URL|USA"
     "|USB|USD|UV|UX|VAT|VGA|VIP"
 )
-_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+(?:['’][^\W_]+)*")
+_WORD = lazy_regex(r"(?:[^\W_]|[\u0300-\u036f])+(?:['’][^\W_]+)*")
 _TOKEN = re.compile(r"\S+")
-_KEPT = re.compile(r"[B-DF-HJ-NP-TV-XZ]+|X{0,3}(?:IX|IV|V?I{0,3})|\D*+\d.*")  # no vowel, a numeral, a code
+_KEPT = lazy_regex(r"[B-DF-HJ-NP-TV-XZ]+|X{0,3}(?:IX|IV|V?I{0,3})|\D*+\d.*")  # no vowel, a numeral, a code
 _ABBREVIATIONS = frozenset({"BLVD", "DR", "JR", "LTD", "MR", "MRS", "MS", "MT", "RD", "SR", "ST"})
-_ORDINAL = re.compile(r"\d+(?:ST|ND|RD|TH|['’]S)")
-_ELIDED = re.compile(r"^(?:[DLO]['’](?=\w\w)|Mc(?=\w\w))\w")
+_ORDINAL = lazy_regex(r"\d+(?:ST|ND|RD|TH|['’]S)")
+_ELIDED = lazy_regex(r"^(?:[DLO]['’](?=\w\w)|Mc(?=\w\w))\w")
 
 
 def fix_case(text: str) -> str:

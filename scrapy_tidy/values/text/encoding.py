@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from functools import cache
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.text.escapes import decode_escapes
 
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1257", "iso8859-2", "mac-roman", "cp437")
@@ -27,12 +28,12 @@ find_suspect = re.compile(
     rf"[{_TELLS}»{_CONTROLS}\x1b\ud800-\udfff] (?: (?<=[\x00-\x9fÂÃ\ud800-\udfff]) | {_IN_COMPANY} )",
     re.VERBOSE,
 ).search
-_CONTROL = re.compile(f"[{_CONTROLS}]+|{_ESCAPE}")
-_C1_CONTROL = re.compile(r"[\x80-\x9f]")
+_CONTROL = lazy_regex(f"[{_CONTROLS}]+|{_ESCAPE}")
+_C1_CONTROL = lazy_regex(r"[\x80-\x9f]")
 _VIETNAMESE = r"á[º»][^\x00-\x7f]"
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_SURROGATE = lazy_regex(r"[\ud800-\udfff]")
 _CONSONANT = "[B-DF-HJ-NP-TV-ZÇ]"
-_TELL = re.compile(
+_TELL = lazy_regex(
     rf"""[{_TELLS}] {_IN_COMPANY}
     (?! (?: (?<=[A-ZÇ][ÃÄÅ]) [”»’…\xa0] | (?<=[A-Z]Ð) [“”™\xa0] ) (?![^\W\d]) )  # capitals: “IRMÃ”
     (?! (?: (?<={_CONSONANT}Ã) [™®] | (?<={_CONSONANT}Ã[™®]) ) (?![^\W\d]) )  # IRMÃ™, but OÃ™ is OÙ
@@ -42,7 +43,7 @@ _TELL = re.compile(
 )
 
 # Byte A0 reads as a no-break space, which other programs then turn into a space, or trim.
-_LOST_A0 = re.compile(
+_LOST_A0 = lazy_regex(
     r"""(?P<kept>
         \b (?: [B-DGHK-NRSTVXb-dghk-nrstvx] | [CKNPTcknpt]h | [Gg]i | [Nn]gh? | [Qq]u
             | [Tt]r | Ä[‘\x90] ) o? Ã
@@ -54,21 +55,21 @@ _LOST_A0 = re.compile(
     re.VERBOSE,
 )
 # Where else it can be missing: Vietnamese Ơ, Cyrillic Р, Hebrew נ, and characters of three bytes.
-_MAYBE_LOST_A0 = re.compile(
+_MAYBE_LOST_A0 = lazy_regex(
     rb"""(?: (?<=[A-Z\x80-\xbf]\xc6) | (?<=[\x80-\xbf][\xd0\xd7]) | (?<=[\xe0-\xef][\x80-\xbf]) ) (?:[ ]|\Z)
     | (?<=\xd7) [ ] (?=\xd7) | (?<=[\xe0-\xef]) (?<![A-Za-z].) [ ] (?=[\x80-\xbf])""",
     re.VERBOSE,
 )
-_WORD_ENDS_IN_A0 = re.compile(r"(?<![^\W\d_a-z])[ÃÂ] ")
+_WORD_ENDS_IN_A0 = lazy_regex(r"(?<![^\W\d_a-z])[ÃÂ] ")
 _OTHER_LETTER = re.compile(r"[^\W\x00-\x7fÃÂ]")
-_SURE_SIGN = re.compile(
+_SURE_SIGN = lazy_regex(
     rf"[a-z][ÂÃÄÅĂĹ][^\x00-\x7f]|\b(?:Ã[^\x00-\x7f\xa0’]|[ÄÅ][^\x00-\x7f\xa0’–—…])[a-z]|{_VIETNAMESE}"
 )
 _WORD = re.compile("[^ \t\n]+")
 
 # ftfy may need a pass for each character, so it gets short pieces, and no run that UTF-8 could not hold.
-_RUN = re.compile(r"(([^\x00-\x7f])\2{7,}+)")
-_PIECE = re.compile(r".{1,1000}\Z|.{500,1000}[\x00-\x1f!-~]|.{1,1000}(?=[ÃÐÑØÙà-ð])|.{1,1000}", re.DOTALL)
+_RUN = lazy_regex(r"(([^\x00-\x7f])\2{7,}+)")
+_PIECE = lazy_regex(r".{1,1000}\Z|.{500,1000}[\x00-\x1f!-~]|.{1,1000}(?=[ÃÐÑØÙà-ð])|.{1,1000}", re.DOTALL)
 
 
 def repair_encoding(text: str) -> str:

@@ -4,6 +4,7 @@ import html
 import re
 from html.entities import html5
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.text.encoding import repair_encoding
 from scrapy_tidy.values.text.escapes import is_serialized
 from scrapy_tidy.values.text.markup import is_markup
@@ -11,9 +12,9 @@ from scrapy_tidy.values.text.markup import is_markup
 # An ampersand, however often it was escaped, and then the reference that it starts, if any.
 _ESCAPES = r"(?:amp;|AMP;|#0{0,5}38;|#[xX]0{0,5}26;)"
 _NAME = r"(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,8}|#[xX][0-9A-Fa-f]{1,8});"
-_REFERENCE = re.compile(f"&{_ESCAPES}*+({_NAME})?")
+_REFERENCE = lazy_regex(f"&{_ESCAPES}*+({_NAME})?")
 _ONE = f"&(?:{_ESCAPES}++(?:{_NAME})?|{_NAME})"
-_RUN = re.compile(f"{_ONE}(?:{_ONE})*+")
+_RUN = lazy_regex(f"{_ONE}(?:{_ONE})*+")
 
 
 def decode_entities(text: str) -> str:

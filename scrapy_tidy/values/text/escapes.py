@@ -2,10 +2,12 @@
 
 import re
 
-_ESCAPES = re.compile(r"(?:\\{1,4}+(?:u[0-9A-Fa-f]{4}|U000[12][0-9A-Fa-f]{4}|x[89A-Fa-f][0-9A-Fa-f]))++")
-_ONE_ESCAPE = re.compile(r"\\++[uUx]([0-9A-Fa-f]++)")
-_WINDOWS_PATH = re.compile(r"\b[A-Za-z]:\\(?![ux][0-9A-Fa-f]{2})")
-_OPENS_DATA = re.compile(r"""\s*+[\[{(][\s\[{(\d.,-]*+u?["']""")
+from scrapy_tidy.patterns import lazy_regex
+
+_ESCAPES = lazy_regex(r"(?:\\{1,4}+(?:u[0-9A-Fa-f]{4}|U000[12][0-9A-Fa-f]{4}|x[89A-Fa-f][0-9A-Fa-f]))++")
+_ONE_ESCAPE = lazy_regex(r"\\++[uUx]([0-9A-Fa-f]++)")
+_WINDOWS_PATH = lazy_regex(r"\b[A-Za-z]:\\(?![ux][0-9A-Fa-f]{2})")
+_OPENS_DATA = lazy_regex(r"""\s*+[\[{(][\s\[{(\d.,-]*+u?["']""")
 
 
 def is_serialized(text: str) -> bool:

@@ -4,16 +4,17 @@ import html
 import re
 from collections.abc import Mapping
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.text.whitespace import collapse_whitespace
 
 # An end tag or comment, or one of the start tags that often have no end. `a<b and c>d` is none of them.
-_TAG = re.compile(
+_TAG = lazy_regex(
     r"""<(?: /[a-z][a-z0-9:-]*+ \s*+ > | !-- | !doctype\s
         | (?:a|b|br|div|em|font|h[1-6r]|i|img|input|li|link|meta|ol|p|script|span|strong|t[dr]|table|ul)
           (?: \s[^<>=]*+=[^<>]*+ | \s*+/? ) > )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_CHUNK = re.compile(r".{1,4000}[^<]*+", re.DOTALL)
+_CHUNK = lazy_regex(r".{1,4000}[^<]*+", re.DOTALL)
 _MAX_DEPTH = 500
 _UNSEEN = frozenset({"head", "iframe", "noscript", "script", "style", "svg", "template"})
 _LINES = """address article aside br caption dd details div dt fieldset figcaption footer form header hr
@@ -24,8 +25,8 @@ _GAPS = {
     tag: gap for tags, gap in ((_LINES, "\n"), (_PARAGRAPHS, "\n\n"), (_CELLS, " ")) for tag in tags.split()
 }
 _BOXES = frozenset({"a", "span", "time"})  # side by side, a style sheet nearly always parts them
-_MAY_HIDE = re.compile(rf"<(?:!|(?:{'|'.join(_UNSEEN)})\b)|(?<!-)hidden|display\s*:|line-through")
-_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_MAY_HIDE = lazy_regex(rf"<(?:!|(?:{'|'.join(_UNSEEN)})\b)|(?<!-)hidden|display\s*:|line-through")
+_HIDING_STYLE = lazy_regex(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _SUPERSCRIPT = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 
 

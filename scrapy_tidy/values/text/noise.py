@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.text.boilerplate import remove_boilerplate
 from scrapy_tidy.values.text.whitespace import collapse_whitespace
 
@@ -15,7 +16,7 @@ _WIKI_MARKS = (
     "|modifica|modifica wikitesto|senza fonte|bewerken|edytuj|edytuj kod|править|править код"
 )
 _WIKI_MARK = rf"\[ ?(?:{_WIKI_MARKS})(?: \| (?:{_WIKI_MARKS}))? ?\]"
-_WIKI = re.compile(rf" ?{_WIKI_MARK}(?!\w)|{_WIKI_MARK}", re.IGNORECASE)
+_WIKI = lazy_regex(rf" ?{_WIKI_MARK}(?!\w)|{_WIKI_MARK}", re.IGNORECASE)
 
 _READ_MORE = (
     "read more|see more|show more|view more|show less|see less|continue reading|read full article"
@@ -27,7 +28,7 @@ _READ_MORE = (
 )
 _POINTERS = " .…»›>→)]"
 _ENDINGS = frozenset(phrase[-3:] for phrase in _READ_MORE.split("|"))
-_LINK = re.compile(rf"([\[(] ?)?({_READ_MORE})([{re.escape(_POINTERS)}]*)\Z", re.IGNORECASE)
+_LINK = lazy_regex(rf"([\[(] ?)?({_READ_MORE})([{re.escape(_POINTERS)}]*)\Z", re.IGNORECASE)
 _LINK_LENGTH = 40
 
 _SPONSORED = (
@@ -42,7 +43,7 @@ _ANY_LABEL = f"(?:{_SPONSORED}|{_AD})"
 _NO_ANSWER = (
     r"(?! ?: ?(?:\d[\d.,/ -]*|yes|no|true|false|ja|nein|oui|non|s[ií]m?|não|nee)\.?\Z)(?!(?<=anzeige): \d)"
 )
-_LABEL = re.compile(
+_LABEL = lazy_regex(
     rf"(?:(?:[\[(]{_ANY_LABEL}[\])]:?|{_ANY_LABEL}{_NO_ANSWER}(?: ?[:|·•\n]| [-–—] ))\s*+)++",
     re.IGNORECASE,
 )

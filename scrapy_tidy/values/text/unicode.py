@@ -4,16 +4,17 @@ import re
 import unicodedata
 from typing import Literal
 
+from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.text.escapes import is_serialized
 
 CURLY_QUOTES = "‘’‚‛“”„‟"
 
 _STRAIGHT = dict(zip(CURLY_QUOTES, "''''\"\"\"\"", strict=True))
 _VARIANTS = "ﬀ-ﬆ０-９Ａ-Ｚａ-ｚ"
-_FOLDED = re.compile(f"[{CURLY_QUOTES}{_VARIANTS}]")
-_FOLDED_IN_DATA = re.compile(f"[{_VARIANTS}]")
+_FOLDED = lazy_regex(f"[{CURLY_QUOTES}{_VARIANTS}]")
+_FOLDED_IN_DATA = lazy_regex(f"[{_VARIANTS}]")
 # Python sorts the marks on one letter in quadratic time. No language piles up this many.
-_PILE = re.compile(r"((?:[^\w\x00-\u02ff]|[\uff9e\uff9f]){64,}+)")
+_PILE = lazy_regex(r"((?:[^\w\x00-\u02ff]|[\uff9e\uff9f]){64,}+)")
 
 
 def normalize_unicode(text: str, nfkc: bool = False) -> str:

@@ -2,9 +2,11 @@
 
 import re
 
-_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")
-_DIRECTION_MARK = re.compile("[\u200e\u200f\u202a-\u202c\u2066-\u2069]")
-_RIGHT_TO_LEFT = re.compile(
+from scrapy_tidy.patterns import lazy_regex
+
+_INVISIBLE = lazy_regex("[\xad\u200b\u2060\ufeff]")
+_DIRECTION_MARK = lazy_regex("[\u200e\u200f\u202a-\u202c\u2066-\u2069]")
+_RIGHT_TO_LEFT = lazy_regex(
     "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
 )
 _BLANK_LINES = re.compile("\n\n\n+")
