@@ -4,8 +4,7 @@ A response is never kept: Scrapy would stall waiting for it to be freed.
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from itertools import islice
@@ -75,25 +74,27 @@ def _top_selector(root: Any) -> Selector | None:
     """Only the selector of a whole document knows its response, and those taken from it don't lead back."""
     if (known := _top_selectors.get(id(root))) is not None:
         return known
-    for selector in _live_selectors():
-        if node_of(selector) is root and response_of(selector) is not None:
-            _top_selectors[id(root)] = selector
-            return selector
-    return None
+    selector = _find_selector(lambda each: node_of(each) is root and response_of(each) is not None)
+    if selector is not None:
+        _top_selectors[id(root)] = selector
+    return selector
 
 
-def _live_selectors() -> Iterator[Selector]:
-    """From Scrapy's register of live objects, oldest first."""
-    with suppress(RuntimeError):  # Another thread has made one meanwhile.
-        yield from iter_all("Selector")
+def _find_selector(is_wanted: Callable[[Selector], bool], tries: int | None = None) -> Selector | None:
+    """In Scrapy's register of live objects, oldest first."""
+    try:
+        return next(filter(is_wanted, islice(iter_all("Selector"), tries)), None)
+    except RuntimeError:  # Another thread has made one meanwhile.
+        return None
 
 
 def _read(response: Response) -> Page:
     language, base_url = None, None
     if isinstance(response, HtmlResponse):
-        is_utf16 = b"\0" in response.body[:8]
-        body = response.text.encode() if is_utf16 else response.body
-        language = _language_in(body[:_LANGUAGE_WITHIN])
+        body = response.body
+        if b"\0" in body[:8]:  # UTF-16
+            body = response.text.encode()
+        language = _language_in(body)
         base_url = _base_url(response, body)
     return Page(
         response.url,
@@ -103,12 +104,12 @@ def _read(response: Response) -> Page:
     )
 
 
-def _language_in(start: bytes) -> str | None:
-    if match := _HTML_TAG_WITH_LANGUAGE.match(start):
+def _language_in(body: bytes) -> str | None:
+    if match := _HTML_TAG_WITH_LANGUAGE.match(body, 0, _LANGUAGE_WITHIN):
         return match[1].decode()
-    lower = start.lower()
+    start = body[:_LANGUAGE_WITHIN]
     # Plain searches rule out most pages that name no language, and cost less than the pattern.
-    if b"lang" in lower or b"og:locale" in lower:
+    if b"og:locale" in start or b"lang" in (lower := start.lower()) or b"og:locale" in lower:
         for match in _LANGUAGE.finditer(start):
             if language := match[1] or match[2]:
                 return language.decode()
@@ -122,8 +123,7 @@ def _language_in_headers(response: Response) -> str | None:
 
 def _base_url(response: HtmlResponse, body: bytes) -> str | None:
     """Uses the spider's own parse of the page, if it has made one. Else it searches only the head."""
-    selectors = islice(_live_selectors(), _MAX_SELECTORS_TRIED)
-    parsed: Any = next((each for each in selectors if response_of(each) is response), None)
+    parsed = _find_selector(lambda each: response_of(each) is response, _MAX_SELECTORS_TRIED)
     if parsed is None or parsed.type != "html":
         match = _BASE_OR_END_OF_HEAD.search(body)
         has_base = bool(match and match[1])

@@ -119,7 +119,7 @@ def _parts() -> _Names:
 def _codes() -> _Names:
     from babel.core import get_global
 
-    current = cldr.load_tables("en")["territories"]
+    current = cldr.english_tables()["territories"]
     aliases = get_global("territory_aliases").items()
     longer = (
         (codes[0], alias)

@@ -25,6 +25,7 @@ MAJOR_LANGUAGES = (
 )
 _NUMERALS = "NMJ"  # the kinds that a magnitude can follow
 _PERIODS = ("hour", "day", "night", "week", "month", "year")
+_MONTHS = "january february march april may june july august september october november december"
 _TRAILING = lazy_regex(r"(?P<zeros>0+)\s?(?P<word>[^0;]+)(;.*)?")
 _LEADING = lazy_regex(r"(?P<word>[^0;]+?)\s?(?P<zeros>0+)(;.*)?")
 
@@ -34,6 +35,16 @@ _TABLES = (
 )
 
 Tables = Mapping[str, Any]
+
+
+class _Pattern:
+    """Stands in for Babel's patterns of dates and numbers. Only their text, `pattern`, is read."""
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        """Importing `babel.dates` takes as long as reading six locales."""
+        return _Pattern if module in ("babel.dates", "babel.numbers") else super().find_class(module, name)
 
 
 def tables_of(data: "babel.Locale") -> Tables:
@@ -50,8 +61,19 @@ def load_tables(name: str) -> Tables:
 
     parent = get_global("parent_exceptions").get(name) or name.rpartition("_")[0]
     inherited = load_tables(parent) if parent not in ("", "root") else {}
-    own = pickle.loads(Path(resolve_locale_filename(name)).read_bytes())
+    with Path(resolve_locale_filename(name)).open("rb") as file:
+        own = _Unpickler(file).load()
     return {table: {**inherited.get(table, {}), **own.get(table, {})} for table in _TABLES}
+
+
+@cache
+def english_tables() -> Tables:
+    """Nearly every run needs these, and many need nothing else that Babel would load with them."""
+    tables = load_tables("en")
+    return {
+        **tables,
+        "currency_symbols": load_tables("root")["currency_symbols"] | tables["currency_symbols"],
+    }
 
 
 def languages_of(locale: Locale) -> list["babel.Locale"]:
@@ -87,9 +109,8 @@ def common_magnitudes() -> Lexicon:
     lexicon = Lexicon(only_after=_NUMERALS)
     for power, phrases in words.MAGNITUDES.items():
         lexicon.add(phrases.split(","), Meaning("M", power))
-    for data in languages_of(locale_for("en")):
-        for word, power in _magnitude_words(tables_of(data)):
-            lexicon.add([word], Meaning("M", power))
+    for word, power in _magnitude_words(english_tables()):
+        lexicon.add([word], Meaning("M", power))
     return lexicon
 
 
@@ -119,6 +140,14 @@ def periods(locale: Locale) -> Lexicon:
     for data in languages_of(locale):
         _add_periods(lexicon, tables_of(data))
         lexicon.add(map(str.lower, data.months["format"]["wide"].values()), Meaning("Q"))
+    return lexicon
+
+
+@cache
+def english_periods() -> Lexicon:
+    lexicon = Lexicon()
+    _add_periods(lexicon, english_tables())
+    lexicon.add(_MONTHS.split(), Meaning("Q"))
     return lexicon
 
 

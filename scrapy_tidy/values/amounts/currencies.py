@@ -7,11 +7,11 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from scrapy_tidy.values.amounts import words
-from scrapy_tidy.values.amounts.cldr import Tables, languages_of, load_tables, tables_of
+from scrapy_tidy.values.amounts.cldr import Tables, english_tables, languages_of, load_tables, tables_of
 from scrapy_tidy.values.amounts.templates import INVISIBLES, shape_of
 from scrapy_tidy.values.amounts.tokens import Lexicon, Meaning, kinds_of, scan
 from scrapy_tidy.values.digits import MAX_TYPED_LENGTH
-from scrapy_tidy.values.locales import UNKNOWN, Locale, locale_for
+from scrapy_tidy.values.locales import UNKNOWN, Locale
 
 # Babel leaves out CLDR's narrow symbols, and CLDR lacks what people type.
 _SPELLINGS = {
@@ -123,8 +123,8 @@ def named_in_heading(name: str) -> str | None:
 
 def could_be_inflected_name(word: str) -> bool:
     """Whether the word is a currency's English name with another language's ending: `Dinara`."""
-    names = _names(locale_for("en")).meanings
-    return any((word.lower()[:-letters],) in names for letters in (1, 2, 3))
+    names = _english_names()
+    return any(names.get(word.lower()[:-letters]) for letters in (1, 2, 3))
 
 
 def agree(named: Iterable[Candidates]) -> Candidates | None:
@@ -172,7 +172,7 @@ def home_of(code: str | None) -> Locale:
 
 def lexicons(locale: Locale) -> list[Lexicon]:
     """Symbols and codes, which outrank other wording; then the local and English names, which don't."""
-    return [symbols(locale), _names(locale), _names(locale_for("en"))]
+    return [symbols(locale), _names(locale), _english_names()]
 
 
 @lru_cache(maxsize=256)
@@ -200,9 +200,9 @@ def _common_symbols() -> dict[str, Candidates]:
     current = current_codes()
     spellings = {code: _candidates({code}) for code in get_global("all_currencies").keys() - {"XXX"}}
     spellings |= {code.lower(): spellings[code] for code in current - WORD_CODES}
-    english = languages_of(locale_for("en"))[0]
-    for data in (*languages_of(locale_for("en-001")), english):
-        written = data.currency_symbols
+    english = english_tables()
+    for tables in (load_tables("en_001"), english):
+        written = tables["currency_symbols"]
         spellings |= {written[code]: _candidates({code}) for code in written if code in current}
     for code, phrases in _SPELLINGS.items():
         spellings |= dict.fromkeys(phrases.split(", "), _candidates({code}))
@@ -210,7 +210,7 @@ def _common_symbols() -> dict[str, Candidates]:
         usual, *others = codes.split()
         shared = _candidates(others) if usual == "?" else _candidates({usual, *others}, usual)
         spellings |= dict.fromkeys(phrases.split(", "), shared)
-    names = english.currencies
+    names = english["currency_names"]
     dollars = {code for code in current - {"PHP"} if re.search("Dollar|Peso|Pataca", names[code])}
     spellings["$"] = _candidates(dollars, "USD")
     for word, symbol in words.HUNDREDTHS.items():
@@ -224,6 +224,13 @@ def _names(locale: Locale) -> Lexicon:
     for data in languages_of(locale):
         familiar = {*local_currencies(locale), "USD", "EUR", "GBP"}
         _collect(spellings, tables_of(data), data.language == "en", current_codes(), familiar)
+    return _named(spellings)
+
+
+@cache
+def _english_names() -> Lexicon:
+    spellings: dict[str, set[str]] = defaultdict(set)
+    _collect(spellings, english_tables(), True, current_codes(), set())
     return _named(spellings)
 
 

@@ -7,7 +7,7 @@ from itertools import filterfalse
 
 from scrapy_tidy.values.amounts import cldr, words
 from scrapy_tidy.values.amounts.tokens import Lexicon, Meaning, Token, is_currency_sign, kinds_of, scan
-from scrapy_tidy.values.locales import Locale, locale_for
+from scrapy_tidy.values.locales import Locale
 
 
 def tokenize(text: str, locale: Locale, currencies: Sequence[Lexicon] = ()) -> list[Token]:
@@ -17,7 +17,7 @@ def tokenize(text: str, locale: Locale, currencies: Sequence[Lexicon] = ()) -> l
     if not has_words(text):
         return scan(text, [*currencies, _signs()])
     near = [cldr.magnitudes(locale), cldr.common_magnitudes(), *currencies[:1], wording()]
-    near += [cldr.periods(locale), cldr.periods(locale_for("en")), *currencies[1:]]
+    near += [cldr.periods(locale), cldr.english_periods(), *currencies[1:]]
     near += [cldr.leading_magnitudes(locale)]
     tokens = scan(text, near)
     if re.search("[NMJ/ap]W", kinds_of(tokens)):

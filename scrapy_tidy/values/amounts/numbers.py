@@ -208,7 +208,8 @@ def is_code(before: list[Token], numeral: Token, locale: Locale) -> bool:
         return False
     if before[-1].kind == "L" or len(letters) == 1:
         return len(letters) == 1
-    return currencies.symbols(locale).meanings.keys().isdisjoint([(letters,), (letters.lower(),)])
+    symbols = currencies.symbols(locale)
+    return not (symbols.get(letters) or symbols.get(letters.lower()))
 
 
 def has_stray_minus(before: list[Token], after: list[Token]) -> bool:

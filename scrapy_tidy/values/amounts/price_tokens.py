@@ -87,7 +87,7 @@ def _join_compounds(tokens: list[Token]) -> list[Token]:
 
 def _as_local_currency(token: Token, symbols: Lexicon, locale: Locale) -> Token:
     """The K of `5,000 K` is the kyat in Myanmar."""
-    symbol = symbols.meanings.get((token.text,)) if token.kind == "M" and token.spaced else None
+    symbol = symbols.get(token.text) if token.kind == "M" and token.spaced else None
     if symbol and not symbol.value.codes.isdisjoint(currencies.local_currencies(locale)):
         return token._replace(kind="C", value=symbol.value)
     return token
@@ -95,8 +95,8 @@ def _as_local_currency(token: Token, symbols: Lexicon, locale: Locale) -> Token:
 
 def _drop_unclear_power(magnitude: Token) -> Token:
     """B is a thousand in Turkish, but `$5B` on a Turkish page may well be English."""
-    english = cldr.common_magnitudes().meanings
-    meaning = english.get((magnitude.text,)) or english.get((magnitude.text.lower(),))
+    english = cldr.common_magnitudes()
+    meaning = english.get(magnitude.text) or english.get(magnitude.text.lower())
     return magnitude._replace(value=None) if meaning and meaning.value != magnitude.value else magnitude
 
 

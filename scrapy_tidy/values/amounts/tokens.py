@@ -5,6 +5,7 @@ A `Lexicon` gives words their kinds. `offers` has the legend.
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -32,6 +33,7 @@ _ATOM = re.compile(
 )
 _ATOM_KINDS = {"masked": "J", "numeral": "N", "area": "Q"}
 _MARKS = str.maketrans("’‘ʼʻ`´[]{}【】٪∕", "''''''()()()%/")
+_has_mark = re.compile(f"[{re.escape(''.join(map(chr, _MARKS)))}]").search  # far quicker than translating
 
 
 class Meaning(NamedTuple):
@@ -53,30 +55,35 @@ class Token(NamedTuple):
 
 
 class Lexicon:
-    """Phrases and their meanings. A phrase with a capital must match in case; the first one added wins."""
+    """Phrases and their meanings. A phrase with a capital must match in case; the first one added wins.
+
+    Add all phrases before the first look-up. Most are never needed, so a phrase is cut into atoms only once
+    a text has a word with the same initial.
+    """
 
     def __init__(self, lists: Mapping[str, str] | None = None, only_after: str = "") -> None:
         self.only_after = only_after  # kinds, one of which must come just before
-        self.meanings: dict[tuple[str, ...], Meaning] = {}
+        self._by_initial: defaultdict[str, list[tuple[str, Meaning]]] = defaultdict(list)
+        self._indexed: set[str] = set()  # the initials whose phrases are in the next two
+        self._meanings: dict[tuple[str, ...], Meaning] = {}
         self._longest: dict[str, int] = {}
         for kind, phrases in (lists or {}).items():
             self.add(phrases.split(","), Meaning(kind))
 
     def add(self, phrases: Iterable[str], meaning: Meaning) -> None:
         for phrase in phrases:
-            phrase = phrase.strip()
-            simple = phrase.isascii() and phrase.isalpha()
-            if key := (phrase,) if simple else tuple(atom[0] for atom in _ATOM.finditer(_tidy(phrase))):
-                self.meanings.setdefault(key, meaning)
-                first = _lower(key[0])
-                self._longest[first] = max(len(key), self._longest.get(first, 0))
+            if phrase := _tidy(phrase):
+                self._by_initial[_lower(phrase[0])].append((phrase, meaning))
 
     def over(self, other: "Lexicon") -> "Lexicon":
         """Take the phrases of another lexicon too, behind its own."""
-        self.meanings = other.meanings | self.meanings
-        longest = {first: max(size, other._longest.get(first, 0)) for first, size in self._longest.items()}
-        self._longest = other._longest | longest
+        for initial, phrases in other._by_initial.items():
+            self._by_initial[initial] += phrases
         return self
+
+    def get(self, word: str) -> Meaning | None:
+        """What one word means, in just this case."""
+        return self._meanings.get((word,)) if self._has_initial(_lower(word[:1])) else None
 
     @staticmethod
     def normal_form(phrase: str) -> str:
@@ -85,10 +92,25 @@ class Lexicon:
 
     def match(self, atoms: tuple[str, ...], lowered: tuple[str, ...], at: int) -> tuple[int, Meaning | None]:
         """Where the longest phrase at `at` ends, and what it means."""
+        if not self._has_initial(lowered[at][0]):
+            return at, None
         for end in range(min(at + self._longest.get(lowered[at], 0), len(atoms)), at, -1):
-            if meaning := self.meanings.get(atoms[at:end]) or self.meanings.get(lowered[at:end]):
+            if meaning := self._meanings.get(atoms[at:end]) or self._meanings.get(lowered[at:end]):
                 return end, meaning
         return at, None
+
+    def _has_initial(self, initial: str) -> bool:
+        """Whether any phrase starts with it. Those that do can then be looked up."""
+        if initial not in self._by_initial:
+            return False
+        if initial not in self._indexed:
+            for phrase, meaning in self._by_initial[initial]:
+                key = tuple(atom[0] for atom in _ATOM.finditer(phrase))
+                self._meanings.setdefault(key, meaning)
+                first = _lower(key[0])
+                self._longest[first] = max(len(key), self._longest.get(first, 0))
+            self._indexed.add(initial)
+        return True
 
 
 def scan(text: str, lexicons: Sequence[Lexicon]) -> list[Token]:
@@ -145,7 +167,9 @@ def _plain_kind(atom: re.Match[str]) -> str:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", INVISIBLES.sub("", text)).translate(_MARKS).split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", INVISIBLES.sub("", text))
+    return " ".join((text.translate(_MARKS) if _has_mark(text) else text).split())
 
 
 def _lower(text: str) -> str:

@@ -78,7 +78,7 @@ def ranked(spellings: list[Spelling], written: str) -> list[list[Unit]]:
 def names_in(locale: Locale) -> UnitNames:
     """The names of the page's language and of English, and the symbols."""
     local = [(_LOCAL, data.language, cldr.tables_of(data)) for data in cldr.languages_of(locale)]
-    return _names([*local, (_ENGLISH, "en", cldr.load_tables("en"))])
+    return _names([*local, (_ENGLISH, "en", cldr.english_tables())])
 
 
 @cache
@@ -137,8 +137,9 @@ def _lexicon(spellings: Iterable[Spelling]) -> Lexicon:
         variants = {
             "".join(word + gap for word, gap in zip(words, (*between, ""), strict=False)) for between in gaps
         }
+        spelling = Spelling(source, squeeze(text), unit)
         for variant in {lowered, *variants, *(f"{variant}." for variant in variants)}:
-            by_variant[Lexicon.normal_form(variant)].append(Spelling(source, squeeze(text), unit))
+            by_variant[Lexicon.normal_form(variant)].append(spelling)
     lexicon = Lexicon()
     for variant, meant in by_variant.items():
         lexicon.add([variant], Meaning("Q", meant))

@@ -88,6 +88,13 @@ class Vocabulary:
         self.cues = cues  # a date in words has one of these pieces
         self._beginnings = {key[:end] for key in phrases for end in range(1, len(key) + 1)}
 
+    def over(self, other: "Vocabulary") -> "Vocabulary":
+        """Take the words of another vocabulary too, behind its own."""
+        self.phrases = other.phrases | self.phrases
+        self.cues |= other.cues
+        self._beginnings |= other._beginnings
+        return self
+
     def tokenize(self, pieces: list[str], zones: Zones) -> list[Choices]:
         found: list[Choices] = []
         position = slot = 0
@@ -120,11 +127,8 @@ class Vocabulary:
 @lru_cache(maxsize=256)
 def vocabulary(language: str, cldr: "babel.Locale | None") -> Vocabulary:
     """A language's words over the English ones, which turn up on every page."""
-    phrases, cues = _phrases(language, [cldr] if cldr else [])
-    if language == "en":
-        return Vocabulary(phrases, cues)
-    english = vocabulary("en", None)
-    return Vocabulary(english.phrases | phrases, english.cues | cues)
+    own = Vocabulary(*_phrases(language, [cldr] if cldr else []))
+    return own if language == "en" else own.over(vocabulary("en", None))
 
 
 def _phrases(language: str, cldr: "list[babel.Locale]") -> tuple[dict[str, Choices], set[str]]:
