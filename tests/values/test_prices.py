@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 from babel.numbers import format_currency, get_currency_precision
 
+from scrapy_tidy.values.amounts.cldr import english_tables
 from scrapy_tidy.values.amounts.currencies import current_codes, local_currencies
 from scrapy_tidy.values.amounts.prices import detect_price, read_price
 from scrapy_tidy.values.locales import UNKNOWN, locale_for
@@ -153,7 +154,7 @@ def test_any_text_is_refused_or_read_as_a_sound_price():
             assert ends == sorted(ends), text
 
 
-def test_prices_keep_only_their_own_language_and_english_in_memory():
+def test_prices_keep_only_their_own_language_in_babels_memory():
     script = """
 from babel import localedata
 from scrapy_tidy.values.locales import locale_for
@@ -166,7 +167,22 @@ print(*sorted({name.partition("_")[0] for name in localedata._cache}))
     result = subprocess.run(
         [sys.executable, "-X", "utf8", "-c", script], capture_output=True, text=True, check=True
     )
-    assert result.stdout.split() == ["de", "en", "root"]
+    assert result.stdout.split() == ["de", "root"]
+
+
+def test_a_price_from_no_known_place_needs_no_locale_of_babels():
+    script = """
+import sys
+from scrapy_tidy.values.locales import UNKNOWN
+from scrapy_tidy.values.amounts.prices import read_price
+assert read_price("$5.99", UNKNOWN) and read_price("from 5 euros a month", UNKNOWN)
+assert "babel.dates" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_english_symbols_are_those_that_babel_gives():
+    assert english_tables()["currency_symbols"] == dict(locale_for("en").conventions.currency_symbols)
 
 
 @pytest.mark.parametrize(

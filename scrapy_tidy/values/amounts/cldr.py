@@ -70,10 +70,8 @@ def load_tables(name: str) -> Tables:
 def english_tables() -> Tables:
     """Nearly every run needs these, and many need nothing else that Babel would load with them."""
     tables = load_tables("en")
-    return {
-        **tables,
-        "currency_symbols": load_tables("root")["currency_symbols"] | tables["currency_symbols"],
-    }
+    symbols = load_tables("root")["currency_symbols"] | tables["currency_symbols"]
+    return {**tables, "currency_symbols": symbols}
 
 
 def languages_of(locale: Locale) -> list["babel.Locale"]:
