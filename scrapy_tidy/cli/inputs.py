@@ -85,7 +85,7 @@ def read_inputs(
             options = {"on_broken": broken.add, "on_progress": advance}
             for record in read_source(source, settings=request.settings, **request.reader_options, **options):
                 has_records = True
-                if len(names) < _MAX_NAMES:
+                if check_names and len(names) < _MAX_NAMES:
                     names.update(record)
                 yield record
     if broken.count and not has_records:

@@ -15,7 +15,7 @@ from scrapy_tidy.crawl.job_upgrade import load_version_1
 from scrapy_tidy.crawl.outputs import Output
 from scrapy_tidy.crawl.progress import Progress, target_of
 from scrapy_tidy.errors import SettingsError
-from scrapy_tidy.formats.disk import check_writable, has_content, replacing, write_error
+from scrapy_tidy.formats.disk import check_writable, has_content, replacing, writing
 from scrapy_tidy.run.entry import DELIVERED
 from scrapy_tidy.run.journal import Journal
 from scrapy_tidy.run.kinds import Kind
@@ -169,13 +169,11 @@ class Job:
         run.steps.on_new_kind = restore_keys
 
     def _write(self, state: dict[str, Any]) -> None:
-        try:
+        with writing(self._state_path):
             self._folder.mkdir(parents=True, exist_ok=True)
             with replacing(self._state_path) as file:
                 pickle.dump(FORMAT_VERSION, file)
                 pickle.dump(state, file)
-        except OSError as error:
-            raise write_error(self._state_path, error) from error
 
     def _load(self) -> dict[str, Any]:
         if not self._state_path.exists():

@@ -9,11 +9,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Any, ClassVar
+from typing import IO, Any, ClassVar, NoReturn
 
 from scrapy_tidy.errors import OutputError, SettingsError
 from scrapy_tidy.formats.columns import Columns
-from scrapy_tidy.formats.disk import appended_path, has_content, write_error
+from scrapy_tidy.formats.disk import appended_path, has_content, writing
 from scrapy_tidy.formats.plain import to_utf8, well_formed
 from scrapy_tidy.formats.records import Record, select_fields
 from scrapy_tidy.formats.registry import FORMATS
@@ -70,6 +70,7 @@ class Writer(ABC):
         self._encoder = codecs.getincrementalencoder(self._encoding)(
             self._options.get("errors") or self.errors
         )
+        self._encode = to_utf8 if self._encoding == "utf-8" else self._encode_otherwise
         self._keep_missing = self._options.get("export_empty_fields") or self.tabular
         self._on_cut = on_cut
         self._temp_dir = temp_dir
@@ -101,7 +102,7 @@ class Writer(ABC):
         `options` are the writer's. Only the formats that grow can have such a row.
         """
         path, encoding = Path(path), codec_name(options.get("encoding"))
-        try:
+        with writing(path):
             size = cls._torn_size(path, encoding, options) if has_content(path) else 0
             if not size:
                 return
@@ -109,8 +110,6 @@ class Writer(ABC):
                 start = file.seek(-size, os.SEEK_END)
                 text = file.read().decode(encoding, "replace")
                 file.truncate(start)
-        except OSError as error:
-            raise write_error(path, error) from error
         logger.warning("%s ended in half a row, which was removed: %r", path, text[:_LOGGED_CHARACTERS])
 
     @classmethod
@@ -119,7 +118,12 @@ class Writer(ABC):
         return 0
 
     def write(self, record: Record) -> None:
-        self._attempt(self._write, record)
+        try:  # As `_attempt` does, without the cost of calling it for each record.
+            if self._failure:
+                raise self._failure.with_traceback(None)
+            self._write(record)
+        except OSError as error:
+            self._fail(error)
 
     def flush(self) -> None:
         """Hand the file all that the format allows before its end."""
@@ -155,10 +159,12 @@ class Writer(ABC):
                 raise self._failure.with_traceback(None)
             action(*arguments)
         except OSError as error:
-            self._failure = error
-            if isinstance(error, BrokenPipeError):
-                raise
-            raise write_error(self.name, error) from error
+            self._fail(error)
+
+    def _fail(self, error: OSError) -> NoReturn:
+        self._failure = error
+        with writing(self.name):
+            raise error
 
     def _select(self, record: Record) -> Record:
         """The chosen fields, under their headings."""
@@ -166,9 +172,7 @@ class Writer(ABC):
             select_fields(record, self._fields, keep_missing=self._keep_missing) if self._fields else record
         )
 
-    def _encode(self, text: str) -> bytes:
-        if self._encoding == "utf-8":
-            return to_utf8(text)
+    def _encode_otherwise(self, text: str) -> bytes:
         try:
             return self._encoder.encode(well_formed(text))
         except UnicodeEncodeError as error:  # Only when people ask for errors="strict".

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from scrapy_tidy.formats.plain import SCALARS, key_text, simplify
+from scrapy_tidy.formats.plain import SCALARS, key_text, numbered, simplify
 
 _FLAT = SCALARS | {list}
 _MAX_CACHED_KEYS = 50_000
@@ -66,10 +66,7 @@ class Columns:
         return 0 if key in self._by_key else 1 if _name(key) in self._by_name else 2
 
     def _column_for(self, name: str, used: set[int]) -> int:
-        wanted, number = name, 1
-        while self._by_name.get(name) in used:
-            number += 1
-            name = f"{wanted}_{number}"
+        name = next(each for each in numbered(name) if self._by_name.get(each) not in used)
         index = self._by_name.get(name, self._by_loose_name.get(loose_name(name)))
         if index is None or index in used:
             index = self._by_name[name] = len(self.names)

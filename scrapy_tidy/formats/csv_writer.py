@@ -24,7 +24,7 @@ from scrapy_tidy.formats.csv_existing import (
 )
 from scrapy_tidy.formats.disk import is_at, local_path, remove_dead_drafts, replacing_open
 from scrapy_tidy.formats.escaping import FIRST_CHARACTERS, escape_formula, unescape_formula
-from scrapy_tidy.formats.plain import to_joined_text, unused_name
+from scrapy_tidy.formats.plain import to_joined_text, to_text, unused_name
 from scrapy_tidy.formats.records import Record
 from scrapy_tidy.formats.row_buffer import RowBuffer
 from scrapy_tidy.formats.torn_rows import ends_with_line_feed, torn_csv_row
@@ -36,6 +36,7 @@ logger = logging.getLogger(__name__)
 _DIALECT_OPTIONS = ("delimiter", "lineterminator", *ALL_QUOTED)
 # The last two bear only on reading. Scrapy's exporter takes them.
 _CSV_MODULE_OPTIONS = ("dialect", *_DIALECT_OPTIONS, "skipinitialspace", "strict")
+_NUMBERS = frozenset({int, float})  # never formulas
 # Widening copies before the closing one may take this many seconds, plus this share of the running time.
 _COPYING_SECONDS = 0.5
 _COPYING_SHARE = 0.1
@@ -188,7 +189,7 @@ class CsvWriter(Writer, format="csv"):
         cells = [
             (escape_formula(value) if value[:1] in formula_starts else value)
             if type(value) is str
-            else ("" if value is None else self._text(value))
+            else ("" if value is None else to_text(value) if type(value) in _NUMBERS else self._text(value))
             for value in row
         ]
         if self._all_quoted:
@@ -197,7 +198,7 @@ class CsvWriter(Writer, format="csv"):
             return f'"{self._separator.join(cells)}{self._end}'
         if self._dialect["quoting"] == csv.QUOTE_NONNUMERIC:
             cells = [
-                value if cell and type(value) in (int, float) else cell
+                value if cell and type(value) in _NUMBERS else cell
                 for value, cell in zip(row, cells, strict=True)
             ]
         line = io.StringIO()

@@ -11,9 +11,22 @@ from typing import IO
 
 from scrapy_tidy.errors import OutputError, SettingsError
 
+_BUFFER_BYTES = 1 << 16
+
 
 def write_error(name: object, error: OSError) -> OutputError:
     return OutputError(f"Can't write {name}: {error.strerror or error}.")
+
+
+@contextmanager
+def writing(name: object) -> Iterator[None]:
+    """Turn an OSError into an OutputError that names the file. A closed pipe is no fault of the output."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise write_error(name, error) from error
 
 
 def local_path(file: IO[bytes]) -> Path | None:
@@ -62,7 +75,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     path = path.resolve()
     remove_dead_drafts(path.parent)
     with _draft_path(path) as draft:
-        file = draft.open("x+b")
+        file = draft.open("x+b", buffering=_BUFFER_BYTES)
         try:
             if path.exists():
                 shutil.copymode(path, draft)

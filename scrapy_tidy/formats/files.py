@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from scrapy_tidy.formats.base import append_error
-from scrapy_tidy.formats.disk import check_writable, has_content, replacing, write_error
+from scrapy_tidy.formats.disk import check_writable, has_content, replacing, writing
 from scrapy_tidy.formats.registry import format_of, is_gzip
 from scrapy_tidy.formats.writers import Writer, writer_for
 
@@ -27,7 +27,7 @@ def check_output(
     if str(path) != STDOUT:
         check_writable(Path(path))
         if append and has_content(Path(path)):
-            with _naming(path):
+            with writing(path):
                 writer.check_append(Path(path), readable=not is_gzip(path), **options)
                 if is_gzip(path):
                     _check_whole_gzip(path)
@@ -46,7 +46,7 @@ def open_output(
     name = "standard output" if str(path) == STDOUT else str(path)
     stack = ExitStack()
     try:
-        with _naming(name):
+        with writing(name):
             writer = writer_class(_open(path, append, stack), name=name, **options)
         stack.callback(writer.discard)
         yield writer
@@ -55,7 +55,7 @@ def open_output(
         with suppress(OSError):  # The first error is the one to show.
             stack.__exit__(*sys.exc_info())
         raise
-    with _naming(name):
+    with writing(name):
         stack.close()
 
 
@@ -79,13 +79,3 @@ def _check_whole_gzip(path: str | PathLike[str]) -> None:
             file.seek(0, io.SEEK_END)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise append_error(str(path), "its gzip data is damaged or cut short") from None
-
-
-@contextmanager
-def _naming(name: object) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise write_error(name, error) from error

@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence, Se
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
+from itertools import count
 from math import isfinite
 from typing import Any
 
@@ -96,13 +97,14 @@ def key_text(key: object) -> str:
     return "null" if key is None else to_text(key)
 
 
+def numbered(name: str) -> Iterator[str]:
+    """`name`, `name_2`, `name_3`…"""
+    yield name
+    yield from (f"{name}_{number}" for number in count(2))
+
+
 def unused_name(name: str, taken: Container[str]) -> str:
-    """`name`, or else the first free one of `name_2`, `name_3`…"""
-    candidate, number = name, 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{name}_{number}"
-    return candidate
+    return next(each for each in numbered(name) if each not in taken)
 
 
 def _walk(value: Any, leaf: Callable[[Any], Any], parents: set[int]) -> Any:

@@ -10,7 +10,7 @@ import orjson
 from scrapy_tidy.errors import SettingsError
 from scrapy_tidy.fields.records import Record
 from scrapy_tidy.fields.tally import Tally
-from scrapy_tidy.formats.disk import check_writable, replacing, write_error
+from scrapy_tidy.formats.disk import check_writable, replacing, write_error, writing
 from scrapy_tidy.formats.plain import to_json, to_plain
 from scrapy_tidy.report.document import Document, build_document
 from scrapy_tidy.report.drift import aside, drift_lines, drift_since
@@ -57,10 +57,8 @@ class Report:
         document = build_document(self._title, tally, rejects, self._profiles, gates, failures)
         document["changes"] = changes
         document["drift"] = drift_since(self._path, document)
-        try:
+        with writing(self._path):
             self._replace(document)
-        except OSError as error:
-            raise write_error(self._path, error) from error
         self.written = self._path
         return drift_lines(document["drift"])
 

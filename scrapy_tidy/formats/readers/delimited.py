@@ -58,8 +58,9 @@ def _rows(source: Source, lines: Iterable[str], separator: str, spaced: bool, ha
                 source.broken(number, line, f"a misplaced quote ({error})")
                 continue
             cells = line.split("\t")  # Plain TSV has no quoting.
+        text = last_line if reader.line_num == number else "".join(cells)
         values: list[Any] = cells
-        if "'" in last_line or reader.line_num > number:
+        if "'" in text:
             values = [
                 (unescape_formula(cell) if cell[0] == "'" else cell) if cell else None for cell in cells
             ]
@@ -69,4 +70,4 @@ def _rows(source: Source, lines: Iterable[str], separator: str, spaced: bool, ha
             continue
         # Our own files have a byte-order mark, and quote even the cells of a record that is all null.
         is_all_null = has_bom and last_line.startswith('""') and not any(cells)
-        yield number, NullRecord(values) if is_all_null else values
+        yield number, NullRecord(values) if is_all_null else values, "[" in text

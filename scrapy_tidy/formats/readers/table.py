@@ -8,13 +8,15 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from scrapy_tidy.formats.csv_separator import FIELD_NAME
+from scrapy_tidy.formats.plain import numbered
 from scrapy_tidy.formats.readers.json import parse_json
 from scrapy_tidy.formats.readers.source import Source
 from scrapy_tidy.formats.records import Record
 
 logger = logging.getLogger(__name__)
 
-Row = tuple[int, list[Any]]  # A line number, and cells that are None where empty.
+# A line number, cells that are None where empty, and whether any of them may be a list in JSON.
+Row = tuple[int, list[Any], bool]
 
 SAMPLE_ROWS = 200
 
@@ -39,49 +41,55 @@ class Table:
 
     def __init__(self, source: Source, rows: Iterable[Row]) -> None:
         self._source = source
-        rows = (row for row in rows if not _is_blank(row[1]) or type(row[1]) is NullRecord)
-        sample = list(islice(rows, SAMPLE_ROWS))
+        rows = iter(rows)
+        sample = list(islice((row for row in rows if not _is_gap(row[1])), SAMPLE_ROWS))
         if source.header:
             self._take_header(source.header)
         else:
             self._take_header(self._pop_header(sample) if sample else [])
-        first = [cells for _, cells in sample]
+        first = [cells for _, cells, _ in sample]
         self._kinds = [_column_kind(first, column) for column in range(len(self.names))]
         self._rows = chain(sample, rows)
         if len(first) > 1 and _is_units(first[0], first[1:]):
             logger.info("%s: the first row is kept, but may be units: %.80s", source.name, _shown(first[0]))
 
     def records(self) -> Iterator[Record]:
-        cells: list[Any] = []
-        for line, cells in self._rows:
+        last_row: list[Any] = []
+        for line, cells, may_hold_lists in self._rows:
+            starts_with_text = cells and type(first := cells[0]) is str and not first.isspace()
+            if not starts_with_text and _is_gap(cells):
+                continue
+            last_row = cells
             if not self._headings.isdisjoint(cells) and self._is_another_header(cells):
                 logger.info("%s, line %d: read as a header, not a record.", self._source.name, line)
                 self._take_header(cells)
                 continue
             width = len(self.names)
-            if len(cells) > width and not _is_blank(cells[width:]):
-                reason = f"{len(cells)} cells under {width} headings (a separator in an unquoted value?)"
-                self._source.broken(line, _shown(cells), reason)
-                continue
-            record = dict(zip_longest(self.names, cells[:width] if len(cells) > width else cells))
+            if len(cells) > width:
+                if not _is_blank(cells[width:]):
+                    reason = f"{len(cells)} cells under {width} headings (a separator in an unquoted value?)"
+                    self._source.broken(line, _shown(cells), reason)
+                    continue
+                cells = cells[:width]
+            record = dict(zip_longest(self.names, cells))
             for name in self._unnamed:
                 if record[name] is None:
                     del record[name]
-            if self._source.lists:
+            if may_hold_lists and self._source.lists:
                 _restore_lists(record)
             yield record
         if len(self.names) > 1:
-            note_footer(self._source.name, cells)
+            note_footer(self._source.name, last_row)
 
     def _pop_header(self, sample: list[Row]) -> list[Any]:
         """Take the header, and any title above it, off the first rows."""
-        counts = sorted(_filled(cells) for _, cells in sample[len(sample) // 2 :])
+        counts = sorted(_filled(cells) for _, cells, _ in sample[len(sample) // 2 :])
         usual = counts[len(counts) // 2]
-        while _is_title([cells for _, cells in sample], usual):
-            line, cells = sample.pop(0)
+        while _is_title([cells for _, cells, _ in sample], usual):
+            line, cells, _ = sample.pop(0)
             logger.info("%s, line %d: skipped as a title: %.80s", self._source.name, line, _shown(cells))
-        line, header = sample.pop(0)
-        below = [cells for _, cells in sample]
+        line, header, _ = sample.pop(0)
+        below = [cells for _, cells, _ in sample]
         for column, cell in enumerate(header):
             kind = _kind(cell)
             if kind and (kind == _column_kind(below, column) if below else kind != "year"):
@@ -98,14 +106,13 @@ class Table:
         self._unnamed: list[str] = []
         self.names: list[str] = []
         taken = set(headings)
-        copies: dict[str, int] = {}
+        untried: dict[str, Iterator[str]] = {}  # the names that are left for each heading's copies
         for column, heading in enumerate(headings, 1):
-            name = base = heading or f"column_{column}"
-            if not heading or heading in copies:
-                while name in taken:
-                    copies[base] = copies.get(base, 1) + 1
-                    name = f"{base}_{copies[base]}"
-            copies.setdefault(heading, 1)
+            name = heading or f"column_{column}"
+            needs_name = not heading or heading in untried
+            candidates = untried.setdefault(name, numbered(name))
+            if needs_name:
+                name = next(each for each in candidates if each not in taken)
             taken.add(name)
             self.names.append(name)
             if not heading:
@@ -170,6 +177,10 @@ def _kind(cell: object) -> str | None:
 def _column_kind(rows: list[list[Any]], column: int) -> str | None:
     kinds = [_kind(cells[column]) for cells in rows[:20] if column < len(cells) and cells[column] is not None]
     return max(kinds, key=kinds.count, default=None)
+
+
+def _is_gap(cells: list[Any]) -> bool:
+    return _is_blank(cells) and type(cells) is not NullRecord
 
 
 def _is_blank(cells: list[Any]) -> bool:

@@ -61,7 +61,7 @@ class Workbook:
                     self.empty_formulas += 1
                     self.first_empty_formula = self.first_empty_formula or f"{sheet.title}, row {number}"
                 cells.append(value)
-            yield number, cells
+            yield number, cells, True
 
     def _value(self, cell: Any) -> Any:
         kind, content = cell.get("t", "n"), cell[0]
