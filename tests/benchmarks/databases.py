@@ -1,9 +1,10 @@
 """Rows of ten fields, loaded and then upserted with a tenth changed, beside dlt.
 
-    python -m tests.benchmarks.databases [--rows N] [--dlt PYTHON] [SCHEME ...]
+    python -m tests.benchmarks.databases [--rows N] [--dlt PYTHON] [--whole] [SCHEME ...]
 
 PYTHON is an interpreter that has `dlt[postgres,sqlalchemy]` and PyMySQL. Without it, only ours are timed.
 The time is the clock's, since much of the work is the server's. Each side runs in a process of its own.
+With --whole, `clean` and a crawl are timed instead, start-up included, beside the same into JSON Lines.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import tempfile
 import time
 from hashlib import blake2b
 from itertools import islice
+from pathlib import Path
 
 from tests.benchmarks.measure import peak_megabytes
 
@@ -95,6 +97,34 @@ def measure(python, side, uri, count, timeout=None):
     return [seconds for seconds, _ in passes], max((peak for _, peak in passes[:2]), default=0)
 
 
+def time_whole_runs(server, count):
+    import scrapy_tidy
+    from tests.benchmarks import cli
+    from tests.crawling import Crawls, serving
+
+    def clean(output):
+        cli.run("clean", source, "-o", output)
+
+    def crawl(output):
+        pages = f"[ITEMS[at : at + 50] for at in range(0, {count}, 50)]"
+        prelude = "ITEMS = json.loads(Path('items.json').read_text())"
+        storages = f"FEED_STORAGES={json.dumps(scrapy_tidy.FEED_STORAGES)}"
+        result = crawls.wait(crawls.start(pages, "-s", storages, "-o", output, prelude=prelude), timeout=900)
+        assert result.code == 0, result.log
+
+    with tempfile.TemporaryDirectory() as folder, serving() as site:
+        crawls, source = Crawls(Path(folder), site), Path(folder, "items.json")
+        source.write_text(json.dumps(list(records(count, 0))))
+        for run in (clean, crawl):
+            seconds = []
+            for output in (Path(folder, f"{run.__name__}.jsonl"), server.uri(server.new_database())):
+                before = sum(os.times()[2:4])
+                run(output)
+                seconds.append(sum(os.times()[2:4]) - before)
+            times = f"{seconds[1]:6.1f} s of CPU, {seconds[1] / seconds[0]:.2f}x JSON Lines"
+            print(f"{type(server).__name__:<11} {run.__name__} {count:>8,} rows {times}", flush=True)
+
+
 def main():
     from tests.delivery.databases.servers import SERVERS, PostgreSQL, find
 
@@ -102,6 +132,7 @@ def main():
     parser.add_argument("schemes", nargs="*", default=list(SERVERS))
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--dlt")
+    parser.add_argument("--whole", action="store_true")
     given = parser.parse_args()
     PostgreSQL.syncs = True
     for scheme in given.schemes:
@@ -110,6 +141,9 @@ def main():
             print(f"{kind.__name__} is not installed.")
             continue
         with kind.running() as server:
+            if given.whole:
+                time_whole_runs(server, given.rows)
+                continue
             seconds, peak = measure(sys.executable, "ours", server.uri(server.new_database()), given.rows)
             theirs, their_peak = [], 0
             if compares := given.dlt and scheme != "mongodb":  # dlt can't write to it.

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from scrapy_tidy.delivery.databases.address import Address
@@ -73,10 +74,12 @@ class Database(ABC):
                     )
 
             # A run without any row empties its table.
-            for place, reason in self._replace(sorted(waiting.tables or [self._main_table]), waiting, judge):
-                table, change = waiting.at(place)
-                assert on_refused
-                on_refused(Row(table, bytes.fromhex(change.identity), change.record), reason)
+            tables = sorted(waiting.tables or [self._main_table])
+            reasons = dict(self._replace(tables, waiting, judge))
+            for table in tables if reasons else ():
+                for place, identity, record, _ in chain.from_iterable(waiting.batches(table)):
+                    if on_refused and place in reasons:
+                        on_refused(Row(table, bytes.fromhex(identity), record), reasons[place])
         self._settle()
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """The kinds of value, the types of column that hold them without loss, and values as each type has them."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import MAXYEAR, MINYEAR, UTC, date, datetime
 from decimal import Decimal
@@ -18,6 +19,7 @@ _WHOLE_DIGITS, _PLACES = 35, 30
 # PostgreSQL's has more places than this, and Python's int() takes more digits.
 _MOST_DIGITS = 4000
 _FLOAT_DIGITS = 17
+_STARTS_WITH_YEAR = re.compile(r"\d{4}-").match  # only saves time
 
 
 class Kind(Flag):
@@ -103,7 +105,7 @@ def kinds_of(values: Sequence[Any]) -> Kind:
     if classes and classes <= {list, dict}:
         return Kind.JSON
     if classes == {str}:
-        if not any(map(moment_of, filter(None, values))):
+        if not any(map(moment_of, filter(_STARTS_WITH_YEAR, filter(None, values)))):
             return Kind.TEXT
         values = list(set(values))
     elif classes in ({int}, {float}, {bool}):

@@ -1,5 +1,6 @@
 """The SQL for one table. A subclass for each database fills in what differs."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -8,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from sqlalchemy import Connection, CursorResult
 from sqlalchemy.exc import DBAPIError
 
+from scrapy_tidy.batching import batched
 from scrapy_tidy.delivery.databases.address import words_of
 from scrapy_tidy.delivery.databases.column_types import HOLDS, Kind, Type
 from scrapy_tidy.delivery.databases.engine import may_pass
@@ -24,7 +26,13 @@ class Column(NamedTuple):
     field: str
     """The field that it holds: its name, unless that had to be a substitute."""
 
+    @property
+    def field_note(self) -> str:
+        """For its comment, from which FIELD_NOTE reads the field back. Empty if its name says it."""
+        return f"field {json.dumps(self.field)}" if self.field != self.name else ""
 
+
+FIELD_NOTE = r'field (?P<field>"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*")'
 KEY_COLUMN = Column(KEY, None, KEY)
 
 
@@ -119,8 +127,7 @@ class Dialect(ABC):
     def execute_for(self, statement: str, identities: Sequence[str]) -> list[Any]:
         """Run a statement on the rows with these identities. Of a SELECT, return the first column."""
         found: list[Any] = []
-        for start in range(0, len(identities), BATCH_ROWS):
-            some = identities[start : start + BATCH_ROWS]
+        for some in batched(identities, BATCH_ROWS):
             result = self.execute(f"{statement} WHERE {KEY} IN ({self.placeholders(some)})", some)
             found += result.scalars() if result.returns_rows else ()
         return found

@@ -3,12 +3,14 @@
 import re
 from datetime import UTC, date, datetime, time
 from decimal import Decimal, DecimalException
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
 
 from bson import DBRef, Decimal128
 
 from scrapy_tidy.delivery.databases.column_types import Kind, as_utc, kind_of
+from scrapy_tidy.formats.moments import moment_of
 from scrapy_tidy.formats.plain import simplify, to_text
 
 _ESCAPED = "tidy_field:"
@@ -16,6 +18,7 @@ _ESCAPED = "tidy_field:"
 _NEEDS_ESCAPE = re.compile(rf"{_ESCAPED}|\$(?:ref|id|db)\Z|.*\0", re.DOTALL)
 
 
+@lru_cache(maxsize=4096)
 def escaped(name: str, reserved: tuple[str, ...] = ()) -> str:
     """A name that a document can have, and from which `to_record` gets the field's back."""
     return _ESCAPED + quote(name) if name in reserved or _NEEDS_ESCAPE.match(name) else name
@@ -35,6 +38,8 @@ def to_record(document: dict[str, Any]) -> dict[str, Any]:
 def _to_bson(value: Any) -> Any:
     """What BSON has no exact type for becomes text."""
     match value:
+        case str() if not moment_of(value):
+            return value
         # BSON's date is an instant. A date or time without a zone would gain one.
         case str() | datetime() if kind_of(value) is Kind.INSTANT:
             return as_utc(value)

@@ -6,25 +6,30 @@ built in another collection, which then takes the name of the old one.
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 import bson
 from bson import ObjectId
-from pymongo import MongoClient, UpdateOne, errors
+from pymongo import MongoClient, errors
 from pymongo.collection import Collection
 
 from scrapy_tidy.delivery.databases.address import CONNECT_SECONDS
 from scrapy_tidy.delivery.databases.base import Database, Judge, NoSuchTableError
-from scrapy_tidy.delivery.databases.documents import escaped, to_document, to_record
+from scrapy_tidy.delivery.databases.documents import to_document, to_record
+from scrapy_tidy.delivery.databases.mongodb_writes import (
+    RESERVED,
+    Document,
+    Keys,
+    match_for,
+    store_foreign,
+    store_own,
+)
 from scrapy_tidy.delivery.databases.names import is_usable, substitute
 from scrapy_tidy.delivery.databases.rows import (
     FIRST_SEEN,
     KEY,
-    LAST_SEEN,
-    TIMES,
     Change,
     Refusal,
     RefusedError,
@@ -32,14 +37,10 @@ from scrapy_tidy.delivery.databases.rows import (
 )
 from scrapy_tidy.delivery.databases.scratch import WaitingRows
 from scrapy_tidy.errors import OutputError, SettingsError
-from scrapy_tidy.formats.records import exact_value
 
 T = TypeVar("T")
-Document = dict[str, Any]
-Keys = list[list[str]]
 
 _OUR_KEY = [KEY]
-_RESERVED = ("_id", KEY)
 _DRAFT = "tidy_draft_"
 _NO_DOCUMENT: Document = {"_id": {"$in": []}}
 # A server that is stopping, or is no longer the primary.
@@ -147,7 +148,7 @@ class MongoDatabase(Database):
         collection = self._collection(table)
         if collection.name not in self._table_names():
             raise NoSuchTableError
-        bookkeeping = ["_id"] if with_key else _RESERVED
+        bookkeeping = ["_id"] if with_key else RESERVED
         hidden = dict.fromkeys(bookkeeping, False) if self._keys_of(collection) == [_OUR_KEY] else None
         with collection.find({}, hidden) as documents:
             yield from map(to_record, documents)
@@ -183,20 +184,12 @@ class MongoDatabase(Database):
     def _store(
         self, collection: Collection[Document], keys: Keys, first_times: Document, changes: Sequence[Change]
     ) -> None:
-        now = datetime.now(UTC)
-        updates, matches = [], {}
-        for change in changes:
-            if keys == [_OUR_KEY]:
-                document = to_document(change.record, _RESERVED) | {LAST_SEEN: now}
-                document.pop(FIRST_SEEN, None)
-                match, if_new = {KEY: change.identity}, {FIRST_SEEN: first_times.get(change.identity, now)}
-            else:
-                document, if_new = to_document(change.record), {}
-                match = matches[change.identity] = _match(keys, document, change.identity)
-            cleared = [escaped(field) for field in change.cleared if field not in (*TIMES, *_RESERVED)]
-            updates.append(UpdateOne(match, _update(document, cleared, if_new), upsert=True))
         try:
-            collection.bulk_write(updates)
+            if keys == [_OUR_KEY]:
+                store_own(collection, changes, first_times)
+            else:
+                matches = store_foreign(collection, keys, changes)
+                self._ledger.put(collection.name, ((key, bson.encode(each)) for key, each in matches.items()))
         except errors.DocumentTooLarge:
             raise RefusedError("the record is over MongoDB's limit of 16 MB") from None
         except errors.BulkWriteError as error:
@@ -205,9 +198,6 @@ class MongoDatabase(Database):
             raise RefusedError(
                 self._address.cause(Exception(error.details["writeErrors"][0]["errmsg"]))
             ) from None
-        self._ledger.put(
-            collection.name, ((identity, bson.encode(each)) for identity, each in matches.items())
-        )
 
     def _remove(self, collection: Collection[Document], keys: Keys, identities: Sequence[str]) -> None:
         if keys != [_OUR_KEY]:
@@ -227,7 +217,9 @@ def _may_pass(error: Exception) -> bool:
 
 def _lacks(collection: Collection[Document], keys: Keys, change: Change) -> bool:
     try:
-        return collection.find_one(_match(keys, to_document(change.record), change.identity), ["_id"]) is None
+        return (
+            collection.find_one(match_for(keys, to_document(change.record), change.identity), ["_id"]) is None
+        )
     except (RefusedError, errors.DocumentTooLarge):  # The collection won't take the record at all.
         return False
 
@@ -257,26 +249,3 @@ def _first_times(old: Collection[Document], keys: Keys, changes: Sequence[Change
         return {}
     found = old.find({KEY: {"$in": [change.identity for change in changes]}}, [KEY, FIRST_SEEN])
     return {document[KEY]: document[FIRST_SEEN] for document in found if FIRST_SEEN in document}
-
-
-def _match(keys: Keys, document: Document, identity: str) -> Document:
-    """What finds a document in someone else's collection: its first key that the document has all of."""
-    if document.get("_id") is None:
-        document.pop("_id", None)
-    for key in keys:
-        values = {path: exact_value(document, path) for path in key}
-        if None not in values.values():
-            # With $eq, a scraped dict is a value and never an operator.
-            return {path: {"$eq": value} for path, value in values.items()}
-    return {"_id": ObjectId(identity[:24])}
-
-
-def _update(document: Document, cleared: Sequence[str], if_new: Document) -> Document | list[Document]:
-    if not any("." in name or name[:1] in "$" for name in (*document, *cleared)):
-        return {"$set": document, "$unset": dict.fromkeys(cleared, ""), "$setOnInsert": if_new}
-    # To $set, a dot means a nested field, and a dollar sign an operator. This slower form takes any name.
-    result: Document = {"$mergeObjects": [{"$literal": if_new}, "$$ROOT", {"$literal": document}]}
-    if cleared:
-        is_kept = {"$not": {"$in": ["$$this.k", {"$literal": list(cleared)}]}}
-        result = {"$arrayToObject": {"$filter": {"input": {"$objectToArray": result}, "cond": is_kept}}}
-    return [{"$replaceWith": result}]

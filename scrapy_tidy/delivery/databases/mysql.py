@@ -21,7 +21,7 @@ from scrapy_tidy.delivery.databases.column_types import (
     as_utc,
     parse_exact_json,
 )
-from scrapy_tidy.delivery.databases.dialect import Column, Dialect
+from scrapy_tidy.delivery.databases.dialect import FIELD_NOTE, Column, Dialect
 from scrapy_tidy.delivery.databases.engine import LOCK_SECONDS
 from scrapy_tidy.delivery.databases.rows import KEY, RefusedError
 from scrapy_tidy.formats.plain import to_text
@@ -41,7 +41,7 @@ _TYPE_NAMED = {name: each for each, name in reversed(_TYPES.items())} | {"bigint
 # The comment tells apart the types that the server shows alike: MariaDB's JSON is a LONGTEXT.
 _MARKS = {Type.INSTANT: "UTC", Type.JSON: "JSON"}
 _MARKED = {(Type.DATETIME, "UTC"): Type.INSTANT, (Type.TEXT, "JSON"): Type.JSON}
-_COMMENT = re.compile(r'(?P<mark>UTC|JSON)? ?(?:field (?P<field>"(?:[^"\\]|\\["\\bfnrt]|\\u[0-9a-f]{4})*"))?')
+_COMMENT = re.compile(f"(?P<mark>UTC|JSON)? ?(?:{FIELD_NOTE})?")
 _LONGEST_COMMENT = 1024
 
 _NULL_NOT_ALLOWED, _NO_SUCH_TABLE = 1048, 1146
@@ -58,16 +58,19 @@ def _without_padding(number: Decimal) -> Decimal:
 
 
 def _as_sql(rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
-    """Each row as a list of literals, in half the time that the driver's cursor takes.
-
-    Backslashes escape, since the session's sql_mode is our own.
-    """
-    from pymysql.converters import escape_item, escape_string  # type: ignore[import-untyped]
+    """Each row as a list of literals, several times quicker than by the driver's cursor."""
+    from pymysql.converters import escape_item  # type: ignore[import-untyped]
 
     literal = lru_cache(_CACHED_LITERALS, typed=True)(lambda value: escape_item(value, "utf8mb4"))
     for row in rows:
-        literals = [f"'{escape_string(value)}'" if type(value) is str else literal(value) for value in row]
+        literals = [_quoted(value) if type(value) is str else literal(value) for value in row]
         yield f"({','.join(literals)})".encode()
+
+
+def _quoted(text: str) -> str:
+    """Only these two need an escape, since the session's sql_mode and character set are our own."""
+    escaped = text.replace("\\", "\\\\").replace("'", "''")
+    return f"'{escaped}'"
 
 
 class MySQL(Dialect):
@@ -124,10 +127,10 @@ class MySQL(Dialect):
 
     def define(self, column: Column) -> str:
         assert column.type
-        comment = _MARKS.get(column.type, "")
-        longer = f"{comment} field {json.dumps(column.field)}".strip()
-        if column.field != column.name and len(longer) <= _LONGEST_COMMENT:
-            comment = longer
+        mark = _MARKS.get(column.type, "")
+        comment = f"{mark} {column.field_note}".strip()
+        if len(comment) > _LONGEST_COMMENT:
+            comment = mark
         literal = self._cursor.mogrify("%s", [comment]).replace("%", "%%")
         return f"{self.quote(column.name)} {_TYPES[column.type]} COMMENT {literal}"
 

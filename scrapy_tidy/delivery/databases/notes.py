@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from scrapy_tidy.report import wording
+
 _MOST_NAMES = 12
 
 
@@ -22,5 +24,4 @@ class Notes:
 
 
 def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(name if name.isprintable() else ascii(name) for name in names[:_MOST_NAMES])
-    return f"{shown} and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else shown
+    return wording.listed(list(map(wording.printable, names)), _MOST_NAMES)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, repeat
 from types import NoneType
 from typing import Any
@@ -102,8 +102,9 @@ class OwnTable(Table):
 
     def empty(self, sql: Dialect) -> None:
         """A row that comes back keeps the time at which it was first seen."""
+        as_text = lru_cache(to_text)  # The rows of one batch have the same time.
         with closing(sql.stream([KEY_COLUMN, _TIME_COLUMNS[0]])) as stored:
-            self._ledger.put(self._first_seen, ((key, to_text(time)) for key, time in stored if time))
+            self._ledger.put(self._first_seen, ((key, as_text(time)) for key, time in stored if time))
         self._has_replaced = True
         super().empty(sql)
 
@@ -153,8 +154,8 @@ class OwnTable(Table):
         return values
 
     def _first_times(self, sql: Dialect, identities: Sequence[str], now: Any) -> list[Any]:
-        times = (self._ledger.get(self._first_seen, identity) for identity in identities)
-        return [sql.encoders[Type.INSTANT](time) if time else now for time in times]
+        times, encode = self._ledger.get_all(self._first_seen, identities), cache(sql.encoders[Type.INSTANT])
+        return [encode(times[identity]) if identity in times else now for identity in identities]
 
 
 def _fields_of(records: Iterable[dict[str, Any]]) -> list[str]:

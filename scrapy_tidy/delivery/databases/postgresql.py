@@ -8,7 +8,7 @@ from typing import Any
 from zlib import crc32
 
 from scrapy_tidy.delivery.databases.column_types import Type, as_utc, parse_exact_json
-from scrapy_tidy.delivery.databases.dialect import Column, Dialect
+from scrapy_tidy.delivery.databases.dialect import FIELD_NOTE, Column, Dialect
 from scrapy_tidy.delivery.databases.rows import KEY
 from scrapy_tidy.formats.plain import to_text
 
@@ -25,7 +25,6 @@ _TYPES = {
     Type.TEXT: "text",
 }
 _TYPE_NAMED = {name: each for each, name in _TYPES.items()}
-_FIELD_COMMENT = re.compile(r'field ("(?:[^"\\]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")')
 # By SQLSTATE: bad data, a constraint, a view's check, a row too large, and an error that a trigger raised.
 _REFUSALS = ("22", "23", "44", "54", "P0001")
 _LOCK_SPACE = 0x74696479  # "tidy"
@@ -108,14 +107,13 @@ class PostgreSQL(Dialect):
 
     def _comment(self, columns: Sequence[Column]) -> None:
         for column in columns:
-            if column.field != column.name:
+            if note := column.field_note:
                 # COMMENT takes no parameters.
-                text = f"field {json.dumps(column.field)}"
-                literal = self.execute("SELECT quote_literal(%s::text)", [text]).scalar_one()
+                literal = self.execute("SELECT quote_literal(%s::text)", [note]).scalar_one()
                 place = f"{self.table}.{self.quote(column.name)}"
                 self.execute(f"COMMENT ON COLUMN {place} IS {literal.replace('%', '%%')}")
 
 
 def _field_in(comment: str, default: str) -> str:
-    found = _FIELD_COMMENT.fullmatch(comment)
-    return json.loads(found[1]) if found else default
+    found = re.fullmatch(FIELD_NOTE, comment)
+    return json.loads(found["field"]) if found else default

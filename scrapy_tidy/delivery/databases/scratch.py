@@ -8,7 +8,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from scrapy_tidy.delivery.databases.rows import BATCH_BYTES, BATCH_ROWS, Change
+from scrapy_tidy.batching import batched
+from scrapy_tidy.delivery.databases.rows import BATCH_ROWS, Change
 
 
 class Ledger:
@@ -34,6 +35,14 @@ class Ledger:
         found = self._file.execute(query, (topic, identity)).fetchone()
         return found[0] if found else default
 
+    def get_all(self, topic: str, identities: Sequence[str]) -> dict[str, Any]:
+        """The facts of those that have one."""
+        query = "SELECT identity, fact FROM facts WHERE topic = ? AND identity IN ({})"
+        found: dict[str, Any] = {}
+        for some in batched(identities, BATCH_ROWS):
+            found.update(self._file.execute(query.format(",".join("?" * len(some))), (topic, *some)))
+        return found
+
     def batches(self, topic: str) -> Iterator[list[tuple[str, Any]]]:
         cursor = self._file.execute("SELECT identity, fact FROM facts WHERE topic = ?", (topic,))
         while batch := cursor.fetchmany(BATCH_ROWS):
@@ -55,42 +64,35 @@ class Ledger:
 
 
 class WaitingRows:
-    """The rows that will replace a table's, until the run has ended well."""
+    """The rows that will replace a table's, until the run has ended well. Each batch is one pickle."""
 
     def __init__(self) -> None:
-        self._file = _temporary(
-            "CREATE TABLE waiting (name, identity, data); CREATE INDEX by_identity ON waiting (identity)"
-        )
+        self._file = _temporary("CREATE TABLE batches (start INTEGER PRIMARY KEY, name, data)")
+        self._count = 0  # A row's place is its number among all the rows.
+        self._removed_before: dict[tuple[str, str], int] = {}  # a place, by table and identity. They are rare
         self.tables: set[str] = set()
 
     def add(self, changes: Mapping[str, Sequence[Change]], remove: Mapping[str, Sequence[str]]) -> None:
+        start = self._count
         with self._file:
-            for table, identities in remove.items():
-                query = "DELETE FROM waiting WHERE name = ? AND identity = ?"
-                self._file.executemany(query, ((table, identity) for identity in identities))
             for table, batch in changes.items():
-                rows = ((table, each.identity, pickle.dumps((each.record, each.cleared))) for each in batch)
-                self._file.executemany("INSERT INTO waiting VALUES (?, ?, ?)", rows)
+                data = pickle.dumps([each[1:] for each in batch])
+                self._file.execute("INSERT INTO batches VALUES (?, ?, ?)", (start, table, data))
+                start += len(batch)
+        for table, identities in remove.items():
+            self._removed_before.update(((table, identity), self._count) for identity in identities)
+        self._count = start
         self.tables.update(changes)
 
     def batches(self, table: str) -> Iterator[list[Change]]:
-        """A table's rows in the order in which they came. `at` finds one again by its `place`."""
-        batch: list[Change] = []
-        size = 0
-        query = "SELECT rowid, identity, data FROM waiting WHERE name = ? ORDER BY rowid"
-        for place, identity, data in self._file.execute(query, (table,)):
-            batch.append(Change(place, identity, *pickle.loads(data)))
-            size += len(data)
-            if len(batch) == BATCH_ROWS or size > BATCH_BYTES:
+        """A table's rows, in the order and the batches in which they came."""
+        query = "SELECT start, data FROM batches WHERE name = ? ORDER BY start"
+        for start, data in self._file.execute(query, (table,)):
+            batch = [Change(place, *each) for place, each in enumerate(pickle.loads(data), start)]
+            if removed := self._removed_before:
+                batch = [each for each in batch if each.place >= removed.get((table, each.identity), 0)]
+            if batch:
                 yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
-
-    def at(self, place: int) -> tuple[str, Change]:
-        query = "SELECT name, identity, data FROM waiting WHERE rowid = ?"
-        table, identity, data = self._file.execute(query, (place,)).fetchone()
-        return table, Change(place, identity, *pickle.loads(data))
 
     def close(self) -> None:
         self._file.close()

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from scrapy_tidy.delivery.databases.column_types import HOLDS, Kind, Type, as_moment, parse_exact_json
-from scrapy_tidy.delivery.databases.dialect import Column, Dialect
+from scrapy_tidy.delivery.databases.dialect import FIELD_NOTE, Column, Dialect
 from scrapy_tidy.delivery.databases.rows import KEY
 from scrapy_tidy.formats.plain import to_text
 
@@ -26,7 +26,7 @@ _TYPES = {
 }
 _TYPE_NAMED = {name: each for each, name in _TYPES.items()}
 # Each quoted name, with what `define` may have put after it.
-_DEFINITION = re.compile(r'"(?P<name>(?:[^"]|"")*)"(?: /\* field (?P<field>".*?") \*/)?(?: (?P<type>\w+))?')
+_DEFINITION = re.compile(rf'"(?P<name>(?:[^"]|"")*)"(?: /\* {FIELD_NOTE} \*/)?(?: (?P<type>\w+))?')
 _REFUSALS = ("SQLITE_CONSTRAINT", "SQLITE_MISMATCH", "SQLITE_TOOBIG")
 
 
@@ -76,8 +76,8 @@ class SQLite(Dialect):
 
     def define(self, column: Column) -> str:
         assert column.type
-        field = json.dumps(column.field).replace("/", "\\/")
-        comment = f" /* field {field} */" if column.field != column.name else ""
+        note = column.field_note.replace("/", "\\/")  # so that it can't end the comment
+        comment = f" /* {note} */" if note else ""
         return f"{self.quote(column.name)}{comment} {_TYPES[column.type]}"
 
     def add(self, columns: Sequence[Column]) -> None:

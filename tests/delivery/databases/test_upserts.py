@@ -43,6 +43,40 @@ def test_a_second_run_updates_and_adds(db):
     assert db.tables() == ["items"]
 
 
+def test_an_unchanged_row_is_seen_again(db):
+    db.run([row(1, name="Mug"), row(2, name="Jug")])
+    before = {record["n"]: record for record in db.records()}
+    db.run([row(1, name="Mug")])
+    after = {record["n"]: record for record in db.records()}
+    assert after[1].pop("tidy_last_seen") > before[1].pop("tidy_last_seen")
+    assert after == before
+
+
+def test_a_row_that_only_looks_unchanged_is_written(db):
+    db.run([row(1, tags=[1]), row(2, price=5, raw_price="$5"), row(3, name="Mug"), row(4)])
+    db.run(
+        [
+            row(1, tags=[True]),
+            row(2, price=5)._replace(cleared=("raw_price",)),
+            *(row(3, name="Cup", colour="red"), row(3, name="Mug")),
+            row(4, name="Jug"),
+        ]
+    )
+    assert db.values()[0]["tags"][0] is True
+    assert db.values()[1:] == [
+        {"n": 2, "price": 5},
+        {"n": 3, "name": "Mug", "colour": "red"},
+        {"n": 4, "name": "Jug"},
+    ]
+
+
+def test_quotes_and_control_characters_stay_text(db):
+    chance = random.Random(2)
+    texts = ["".join(chance.choices("\\'\"`\n\r\x1a%_0;é縗😀", k=chance.randrange(8))) for _ in range(300)]
+    db.run([row(n, text=text) for n, text in enumerate(texts)])
+    assert db.column("text") == texts
+
+
 def test_a_null_clears_a_field_with_its_derived_fields(db):
     priced = {"price": 5.0, "raw_price": "$5", "currency": "USD"}
     db.run([row(n, **priced) for n in (1, 2, 3)])
