@@ -39,8 +39,8 @@ _RECORDS = sql.Table(
     sql.Column("baseline", sql.String(32)),
     sql.Column("arguments", _TEXT),  # of the run that last saw it, hashed. Null if it had none
     sql.Column("run", sql.Integer),
-    sql.Column("record_key", sql.String(32)),  # its identity. This and the mark only save time
-    sql.Column("mark", sql.String(32)),
+    sql.Column("record_key", sql.String(32)),  # its identity
+    sql.Column("mark", sql.String(32)),  # its checksum. This and the identity only save time
     *(sql.Column(name, _TEXT) for name in ("kind", "site", "language", "record")),
     sql.Index("tidy_baseline_order", "baseline", "id"),
     sqlite_autoincrement=True,
@@ -84,8 +84,8 @@ class Baseline:
                     connection.execute(statement.where(_RECORDS.c.id.in_(batch)))
             # Straight to the driver, which is several times quicker.
             names = _RECORDS.c.keys()[1:]
-            marks = ", ".join("?" if self._engine.dialect == "sqlite" else "%s" for _ in names)
-            insert = f"INSERT INTO {_RECORDS.name} ({', '.join(names)}) VALUES ({marks})"
+            placeholders = ", ".join("?" if self._engine.dialect == "sqlite" else "%s" for _ in names)
+            insert = f"INSERT INTO {_RECORDS.name} ({', '.join(names)}) VALUES ({placeholders})"
             for rows in batched(comparison.replacements(), _BATCH_ROWS):
                 connection.exec_driver_sql(insert, [(self._id, arguments, *row) for row in rows])
             fields = to_json({kind: asdict(each) for kind, each in comparison.fields.items()}).decode()

@@ -7,8 +7,9 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from scrapy_tidy.changes.snapshots import Snapshot
 from scrapy_tidy.dedup.comparing import has_date
-from scrapy_tidy.dedup.digests import digest
+from scrapy_tidy.dedup.digests import canonical_json, digest
 from scrapy_tidy.dedup.folding import fold_code
 from scrapy_tidy.dedup.identity import Identities
 from scrapy_tidy.dedup.layout import Family, LayoutCache
@@ -16,11 +17,11 @@ from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.derived import is_written_as
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Adapter, Record, is_empty, mappings_only, spellings
-from scrapy_tidy.formats.plain import to_json
+from scrapy_tidy.formats.plain import to_json, to_utf8
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.urls import is_absolute_url
 
-_FLEETING = ("scraped_at", "time_since")
+_VISIT_TIMES = ("scraped_at", "time_since")
 _LONGEST_DATE = 60
 _DECIMAL = re.compile(r"-?\d+\.\d+")
 
@@ -32,7 +33,9 @@ class RecordComparer:
         self.options, self.adapter = options, adapter
         self.identities = Identities(options, mappings_only, kind)
         self._layouts = LayoutCache(options)
-        self._fleeting = () if spellings(_FLEETING, options.dedup_keys or ()) else _FLEETING
+        self._visit_times = dict.fromkeys(
+            () if spellings(_VISIT_TIMES, options.dedup_keys or ()) else _VISIT_TIMES
+        )
         rules: list[Any] = [
             kind,
             options.mode.name,
@@ -44,12 +47,13 @@ class RecordComparer:
         rules += [options.guess_types, options.fields, adapter.declarations, _release()]
         self._rules = digest(to_json(rules))
 
-    def mark(self, record: Record, site: str) -> str:
-        """Records with the same mark have the same values, and under these settings the same identity."""
-        lasting = dict(record)
-        for name in self._fleeting:
-            lasting.pop(name, None)
-        return digest(self._rules + to_json([site, lasting])).hex()
+    def checksum(self, record: Record, snapshot: Snapshot) -> str:
+        """It is equal only for records with the same values, and under these settings the same identity."""
+        if record.keys().isdisjoint(self._visit_times):
+            json = snapshot.json.encode()
+        else:
+            json = canonical_json(record | self._visit_times)
+        return digest(self._rules + to_utf8(snapshot.site) + json).hex()
 
     def families(self, record: Record) -> dict[str, Family]:
         """Each field that is not derived from another, with those that are derived from it."""

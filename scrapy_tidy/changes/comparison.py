@@ -81,15 +81,16 @@ class Comparison:
         self._learn_fields()
         for record, page, kind in dropped:
             snapshot = take_snapshot(record, page, kind, self._options)
-            self._scratch.add_held(filter(None, self._signs(snapshot, record)))
+            self._scratch.add_dropped(filter(None, self._clues(snapshot, record)))
         self._pair()
-        runs = {kind: history.last_addition for kind, history in self.fields.items()}
-        for site, number in self._scratch.keep_unchanged(runs):
+        for site, number in self._scratch.keep_unchanged(self._last_additions()):
             self.counts.add(UNCHANGED, site, number)
-        for row in self._scratch.unsettled():
-            self._judge_new(*row)
+        for site, number in self._scratch.count_added():
+            self.counts.add(rows.NEW, site, number)
+        for pair in self._scratch.unsettled_pairs():
+            self._judge_pair(*pair)
         proof = Proof(coverage, self._items_by_site)
-        self._scratch.add_outdated(
+        self._scratch.add_gone(
             number
             for number, arguments, *snapshot in self._scratch.missing()
             if self._judge_missing(Snapshot(*snapshot), arguments, proof)
@@ -97,7 +98,14 @@ class Comparison:
 
     def rows(self) -> Iterator[Record]:
         """In the order of the new records. Those that are gone come last."""
-        return map(parse_json, self._scratch.rows())
+        for kind, json, difference in self._scratch.added_and_changed():
+            if difference:
+                changed, previous = parse_json(difference)
+                yield self._row(rows.CHANGED, kind, parse_json(json) | previous, changed)
+            else:
+                yield self._row(rows.NEW, kind, parse_json(json))
+        for kind, json in self._scratch.gone():
+            yield self._row(rows.GONE, kind, self._record(kind, json))
 
     def notes(self) -> list[str]:
         notes = [self._comparer(kind).identities.note() for kind in self.fields]
@@ -114,21 +122,24 @@ class Comparison:
         return self._scratch.kept_with_other(self.arguments.json)
 
     def replacements(self) -> Iterator[Row]:
-        """What the baseline gains: a run, an identity, a mark, and a snapshot's parts."""
-        runs = {kind: history.last_addition for kind, history in self.fields.items()}
-        lasts = self._has_same_fields
-        for identity, mark, kind, *rest in self._scratch.replacements():
-            yield runs[kind], identity if lasts else "", mark, kind, *rest
+        """What the baseline gains: a run, an identity, a checksum, and a snapshot's parts."""
+        runs, keeps_identities = self._last_additions(), self._has_same_fields
+        for identity, checksum, kind, *rest in self._scratch.replacements():
+            yield runs[kind], identity if keeps_identities else "", checksum, kind, *rest
 
     def _snapshots(
         self, records: Iterable[Scraped], names: Mapping[str, FieldNames], sites: Counter[str]
     ) -> Iterator[Row]:
-        """Each with its mark in front."""
+        """Each with its checksum in front."""
         for record, page, kind in records:
             snapshot = take_snapshot(record, page, kind, self._options)
             names[kind].add(tuple(record))
             sites[snapshot.site] += 1
-            yield self._comparer(kind).mark(record, snapshot.site), *snapshot
+            yield self._comparer(kind).checksum(record, snapshot), *snapshot
+
+    def _last_additions(self) -> dict[str, int]:
+        """By kind: the last run that added a field."""
+        return {kind: history.last_addition for kind, history in self.fields.items()}
 
     @property
     def _has_same_fields(self) -> bool:
@@ -173,20 +184,20 @@ class Comparison:
             record.pop(name, None)
         return comparer.identities.choices(record, page_of(site, language), comparer.adapter)
 
-    def _signs(self, snapshot: Snapshot, record: Record) -> tuple[bytes, str | None]:
-        """An item may be invalid for lack of a part of its identity, so its URL counts too."""
+    def _clues(self, snapshot: Snapshot, record: Record) -> tuple[bytes, str | None]:
+        """Its identity, and its URL: an item may be invalid for lack of a part of its identity."""
         url = own_url(record, self._options)
         return next(self._choices(*snapshot)), url and f"{snapshot.kind} {url!a}"
 
     def _pair(self) -> None:
         scratch = self._scratch
         scratch.identify(
-            lambda *snapshot: next(self._choices(*snapshot)).hex(), trusts_marks=self._has_same_fields
+            lambda *snapshot: next(self._choices(*snapshot)).hex(), trusts_checksums=self._has_same_fields
         )
         for old_numbers, new_numbers in scratch.group():
             old = {number: list(self._choices(*scratch.snapshot(OLD, number))) for number in old_numbers}
             new = {number: list(self._choices(*scratch.snapshot(NEW, number))) for number in new_numbers}
-            for records, set_aside in ((old, scratch.add_outdated), (new, scratch.add_repeats)):
+            for records, set_aside in ((old, scratch.add_old_repeats), (new, scratch.add_new_repeats)):
                 set_aside(repeats := repeats_in(records))
                 for number in repeats:
                     del records[number]
@@ -196,21 +207,16 @@ class Comparison:
                 comparer = self._comparer(kind)
                 comparer.identities.expect(parse_json(json), page_of(site, language), comparer.adapter)
 
-    def _judge_new(
-        self, kind: str, site: str, language: str, json: str, run: int, old_json: str | None
+    def _judge_pair(
+        self, number: int, kind: str, site: str, language: str, json: str, run: int, old_json: str
     ) -> None:
-        new = parse_json(json)
-        if old_json is None:
-            self.counts.add(rows.NEW, site)
-            self._add_row(rows.NEW, kind, new)
-            return
-        comparer, old = self._comparer(kind), self._record(kind, old_json)
+        comparer, old, new = self._comparer(kind), self._record(kind, old_json), parse_json(json)
         if changed := comparer.changed_fields(
             old, new, page_of(site, language), self._passed_over(kind, run)
         ):
             self.counts.add_change(kind, site, old, new, changed)
             previous = rows.previous_values(old, changed, comparer.families(old), self.fields[kind].since)
-            self._add_row(rows.CHANGED, kind, new | previous, changed)
+            self._scratch.add_changed(number, to_json([changed, previous]).decode())
         else:
             self.counts.add(UNCHANGED, site)
 
@@ -221,16 +227,14 @@ class Comparison:
             self.counts.differing_arguments.update(names)
             return False
         record = self._record(snapshot.kind, snapshot.json)
-        is_held = self._scratch.is_held(*self._signs(snapshot, record))
-        doubt = NOT_DELIVERED if is_held else proof.doubt(snapshot.site, own_site(record, self._options))
+        is_dropped = self._scratch.is_dropped(*self._clues(snapshot, record))
+        doubt = NOT_DELIVERED if is_dropped else proof.doubt(snapshot.site, own_site(record, self._options))
         if doubt := doubt or (None if snapshot.kind in self._new_kinds else NO_KIND):
             self.counts.add_unjudged(doubt, snapshot.site)
             return False
         self.counts.add(rows.GONE, snapshot.site)
         self._has_keyless_gone = self._has_keyless_gone or len(list(self._choices(*snapshot))) == OF_CONTENT
-        self._add_row(rows.GONE, snapshot.kind, record)
         return True
 
-    def _add_row(self, change: str, kind: str, record: Record, changed: Sequence[str] = ()) -> None:
-        row = rows.change_row(change, record, changed, kind if len(self.fields) > 1 else None)
-        self._scratch.add_row(to_json(row).decode())
+    def _row(self, change: str, kind: str, record: Record, changed: Sequence[str] = ()) -> Record:
+        return rows.change_row(change, record, changed, kind if len(self.fields) > 1 else None)

@@ -20,7 +20,7 @@ def change_row(change: str, record: Record, changed: Sequence[str] = (), kind: s
     ours: Record = {CHANGE: change, CHANGED_FIELDS: list(changed) or None}
     if kind is not None:
         ours[KIND] = kind or "dict"
-    return ours | record | ours
+    return {**ours, **record, **ours}
 
 
 def previous_values(

@@ -7,6 +7,8 @@ from typing import Any
 from scrapy_tidy.fields.records import by_folded_name, spellings_in
 from scrapy_tidy.formats.plain import key_text
 
+_MOST_MET = 100
+
 
 @dataclass
 class FieldNames:
@@ -14,11 +16,13 @@ class FieldNames:
 
     in_any: dict[str, None] = field(default_factory=dict)  # in their order
     in_all: set[str] | None = None
-    _latest: tuple[Any, ...] | None = None
+    _met: set[tuple[Any, ...]] = field(default_factory=set)  # only saves time
 
     def add(self, names: tuple[Any, ...]) -> None:
-        if names != self._latest:
-            self._latest = names
+        if names not in self._met:
+            if len(self._met) == _MOST_MET:
+                self._met.clear()
+            self._met.add(names)
             texts = dict.fromkeys(name if type(name) is str else key_text(name) for name in names)
             self.in_any.update(texts)
             self.in_all = set(texts) if self.in_all is None else self.in_all.intersection(texts)

@@ -3,10 +3,10 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from scrapy_tidy.dedup.digests import canonical_json
 from scrapy_tidy.fields.context import own_url
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Record
-from scrapy_tidy.formats.plain import to_json
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.urls import domain_of
 
@@ -23,7 +23,7 @@ class Snapshot(NamedTuple):
 def take_snapshot(record: Record, page: Page | None, kind: str, options: Options) -> Snapshot:
     """Its site is that of its page. A record from a file has only its own URL to tell."""
     site = _domain_of(page.url) if page and page.url else own_site(record, options)
-    return Snapshot(kind, site or "", (page and page.language) or "", to_json(record).decode())
+    return Snapshot(kind, site or "", (page and page.language) or "", canonical_json(record).decode())
 
 
 def own_site(record: Record, options: Options) -> str | None:

@@ -44,11 +44,12 @@ def diff_files(request: Request, outputs: Outputs, key: list[str] | None) -> Non
     _check(request, outputs)
     options = replace(request.options, dedup_keys=tuple(key)) if key else request.options
     old_options = replace(options, rejects=os.devnull, report=None, gates=None, sort=())
-    names: set[str] = set()
+    old_file, new_file = request.inputs
     with closing(_run(old_options, request)) as old, closing(_run(options, request)) as new:
         ending = Ending(new, request.subject)
-        old_broken = _read(request, 0, old, Ending(old), BrokenLines(None), names)
-        broken = _read(request, 1, new, ending, BrokenLines(new.rejects), names)
+        old_broken, broken = BrokenLines(None), BrokenLines(new.rejects)
+        names = _clean(request, old_file, old, Ending(old), old_broken)
+        names |= _clean(request, new_file, new, ending, broken)
         ending.fail_if_empty()
         outputs.check_columns(names and {*names, *_added_columns(names)}, options)
         targets = [Output(*target, outputs.headings) for target in outputs.targets]
@@ -83,16 +84,17 @@ def _run(options: Options, request: Request) -> Run:
     return run
 
 
-def _read(
-    request: Request, which: int, run: Run, ending: Ending, broken: BrokenLines, names: set[str]
-) -> BrokenLines:
+def _clean(request: Request, source: str, run: Run, ending: Ending, broken: BrokenLines) -> set[str]:
+    """Read one file into the run's journal. Gives the names of its fields."""
+    names: set[str] = set()
+
     def check_names(found: set[str], options: Options) -> None:
         names.update(found)
         _check_key(found, run.options)
 
-    with closing(read_inputs(request, broken, check_names, request.inputs[which : which + 1])) as records:
+    with closing(read_inputs(request, broken, check_names, [source])) as records:
         settle_records(run, ending, records)
-    return broken
+    return names
 
 
 def _check_key(names: set[str], options: Options) -> None:
