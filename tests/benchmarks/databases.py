@@ -109,7 +109,8 @@ def time_whole_runs(server, count):
         pages = f"[ITEMS[at : at + 50] for at in range(0, {count}, 50)]"
         prelude = "ITEMS = json.loads(Path('items.json').read_text())"
         storages = f"FEED_STORAGES={json.dumps(scrapy_tidy.FEED_STORAGES)}"
-        result = crawls.wait(crawls.start(pages, "-s", storages, "-o", output, prelude=prelude), timeout=900)
+        process = crawls.start(pages, "-s", storages, "-o", f"{output}:jsonl", prelude=prelude)
+        result = crawls.wait(process, timeout=900)
         assert result.code == 0, result.log
 
     with tempfile.TemporaryDirectory() as folder, serving() as site:
