@@ -22,7 +22,7 @@ from scrapy_tidy.crawl.items import field_metadata, field_order, open_item
 from scrapy_tidy.errors import OutputError
 from scrapy_tidy.fields.records import Layouts
 from scrapy_tidy.formats.disk import appended_path
-from scrapy_tidy.formats.plain import CIRCULAR, MAX_DEPTH, SCALARS
+from scrapy_tidy.formats.plain import CIRCULAR, MAX_DEPTH, SCALARS, is_flat
 from scrapy_tidy.formats.writers import Writer, writer_for
 
 __all__ = [
@@ -156,7 +156,7 @@ class _Exporter(BaseItemExporter):
                 record = names | values
             elif list(record) != list(names):
                 record = {name: None for name in names if name in record} | record
-        if not metadata and not self._sees_every_value and SCALARS.issuperset(map(type, values.values())):
+        if not metadata and not self._sees_every_value and is_flat(values):
             return record
         record = dict(record)
         for name, value in values.items():

@@ -28,7 +28,7 @@ from scrapy_tidy.fields.records import Record, as_plain
 from scrapy_tidy.fields.samples import sample
 from scrapy_tidy.fields.settings import options_from_settings
 from scrapy_tidy.formats.disk import check_writable
-from scrapy_tidy.formats.plain import SCALARS
+from scrapy_tidy.formats.plain import is_flat
 from scrapy_tidy.run.database_rows import identity_settings
 from scrapy_tidy.run.entry import DELIVERED, ELSEWHERE, END
 from scrapy_tidy.run.folders import run_file
@@ -278,7 +278,7 @@ class Crawl:
 
 def _with_lists_for_iterators(record: Record) -> Record:
     """The journal and each feed must all be able to read them."""
-    if SCALARS.issuperset(map(type, record.values())):
+    if is_flat(record):
         return record
     lists = {name: list(value) for name, value in record.items() if isinstance(value, Iterator)}
     return record | lists if lists else record

@@ -80,12 +80,12 @@ class Entries:
         elif entry.origin:
             _note_edit(entry, step, before)
         elif loaded := self._loaded.pop(id(item), None):
-            entry.origin = Origin(loaded.scraped, entry.adapter.item_class, loaded.mode, {})
+            entry.origin = Origin(loaded.scraped, entry.adapter.item_class, loaded.mode)
             entry.loaded = cleaned_fields(loaded.cleaned, loaded.scraped)
             entry.withheld = loaded.withheld
             _note_edit(entry, step, loaded.cleaned)
         else:
-            entry.origin = Origin(dict(entry.record), entry.adapter.item_class, None, {})
+            entry.origin = Origin(dict(entry.record), entry.adapter.item_class)
 
     def hand_on(self, entry: CrawlEntry) -> Any:
         """The item for the next pipeline."""
@@ -98,7 +98,7 @@ def _note_edit(entry: Entry, step: str, before: Record) -> None:
     assert entry.origin
     if edit := find_edit(before, as_plain(entry.record, adapter_for)):
         changed = {name: entry.record[name] for name in edit.changed}
-        entry.origin.edits[step] = Edit(edit.names, changed, edit.removed)
+        entry.origin.edits = {**(entry.origin.edits or {}), step: Edit(edit.names, changed, edit.removed)}
 
 
 def without_request(value: Any) -> Any:

@@ -1,7 +1,6 @@
-"""One column of a run: reads each value as well as is known by then, and learns from it."""
+"""One column of a run: what its values have shown so far of its type and its conventions."""
 
 import re
-from typing import Any
 
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.evidence import Evidence
@@ -20,6 +19,9 @@ _is_numeral = re.compile(r"[-−]?\d[\d., ]{0,30}").fullmatch
 class Column:
     """A column whose type is certain, or in which each value speaks for itself. It learns conventions."""
 
+    is_guessed = False  # its values decide whether it has a type
+    is_mixed = False  # they have shown for good that it is text
+
     def __init__(self, type_name: str | None) -> None:
         self.type_name = type_name
         self.evidence = Evidence()
@@ -34,19 +36,13 @@ class Column:
         """Whether a value would now be read otherwise than it was."""
         return bool(self.evidence.outdated)
 
-    def read(self, plan: Plan, value: Any, context: Context, tally: FieldTally) -> Reading:
-        evidence = self.evidence
-        reading = plan.recall(value, context, evidence.shown.get(context.site, NO_CONVENTIONS))
-        if reading.proves:
-            if reading.proves is not evidence.latest or context.site is not evidence.latest_site:
-                evidence.learn(context.site, reading.proves, tally.add_contradiction)
-        elif reading.is_open:
-            evidence.rely(plan.read, reading, context)
+    def judge(self, plan: Plan, reading: Reading, context: Context) -> Reading:
+        """If it `is_guessed`: observe a reading, and give what the column now makes of it."""
         return reading
 
-    def peek(self, plan: Plan, value: Any, context: Context) -> Reading:
-        """Read a value without learning from it."""
-        return plan.recall(value, context, self.evidence.shown.get(context.site, NO_CONVENTIONS))
+    def as_judged(self, plan: Plan, reading: Reading, context: Context) -> Reading:
+        """The same, without learning from it."""
+        return reading
 
     def observe(self, reading: Reading) -> None:
         """Let a value have its say on the column's type."""
@@ -62,6 +58,8 @@ class Column:
 class _GuessedColumn(Column):
     """A column that has a type only if enough of its values fit one. Otherwise it is all text."""
 
+    is_guessed = True
+
     def __init__(self, type_name: str | None) -> None:
         super().__init__(type_name)
         # The values whose result depended on `is_typed`, by what that was at the time.
@@ -76,8 +74,7 @@ class _GuessedColumn(Column):
     def is_outdated(self) -> bool:
         return self.relied[not self.is_typed] > 0 or (self.is_typed and super().is_outdated)
 
-    def read(self, plan: Plan, value: Any, context: Context, tally: FieldTally) -> Reading:
-        reading = Column.read(self, plan, value, context, tally)  # super() is slow
+    def judge(self, plan: Plan, reading: Reading, context: Context) -> Reading:
         self.observe(reading)
         if not self._depends_on_type(reading):
             return reading
@@ -89,8 +86,7 @@ class _GuessedColumn(Column):
         self.relied[is_typed] += 1
         return reading
 
-    def peek(self, plan: Plan, value: Any, context: Context) -> Reading:
-        reading = super().peek(plan, value, context)
+    def as_judged(self, plan: Plan, reading: Reading, context: Context) -> Reading:
         if self._depends_on_type(reading):
             return self._apply_type(plan, reading, context, self.is_typed)
         return reading
@@ -165,7 +161,6 @@ class UntypedColumn(_GuessedColumn):
         super().__init__(type_name)
         self.found: set[str] = set()  # the types of its texts
         self.natives: set[type] = set()  # the classes of the values that arrived typed
-        self.is_mixed = False  # then it is text, whatever may follow
         self.numerals = self.others = 0
         self.first_text = ""  # of the values that are no number
 
@@ -187,20 +182,15 @@ class UntypedColumn(_GuessedColumn):
         names = {Number.name if name == GROUPED else name for name in self.found}
         return TYPES[names.pop()] if len(names) == 1 else None
 
-    def read(self, plan: Plan, value: Any, context: Context, tally: FieldTally) -> Reading:
-        if type(value) is str and self.numerals + self.others < _COUNTED:
-            if _is_numeral(value):
-                self.numerals += 1
-            else:
-                self.others += 1
-        if self.is_mixed:
-            return plan.as_text.recall(value, context, NO_CONVENTIONS)
-        return _GuessedColumn.read(self, plan, value, context, tally)
-
-    def peek(self, plan: Plan, value: Any, context: Context) -> Reading:
-        if self.is_mixed:
-            return plan.as_text.recall(value, context, NO_CONVENTIONS)
-        return super().peek(plan, value, context)
+    def judge(self, plan: Plan, reading: Reading, context: Context) -> Reading:
+        if self.numerals + self.others >= _COUNTED:
+            self.is_guessed = not self.is_mixed
+        elif type(reading.scraped) is str:
+            is_numeral = _is_numeral(reading.scraped) is not None
+            self.numerals += is_numeral
+            self.others += not is_numeral
+        # super() is slow.
+        return reading if self.is_mixed else _GuessedColumn.judge(self, plan, reading, context)
 
     def observe(self, reading: Reading) -> None:
         value = reading.value

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import spellings
 from scrapy_tidy.fields.withheld import Withheld
-from scrapy_tidy.formats.plain import SCALARS
+from scrapy_tidy.formats.plain import is_flat
 from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.settings.modes import URL_NAMES
 from scrapy_tidy.settings.options import Options
@@ -41,15 +41,8 @@ def page_url(page: Page | None) -> str | None:
     return without_credentials(page.url) if page and page.url else None
 
 
-@lru_cache(maxsize=64)  # a page's items come together
-def _locate(
-    url: str | None, language: str | None, chosen: str | None, base_url: str | None
-) -> tuple[Site, Locale]:
-    return _locate_host(host_of(url) if url else None, language, chosen, base_url)
-
-
 @lru_cache(maxsize=1024)
-def _locate_host(
+def _locate(
     host: str | None, language: str | None, chosen: str | None, base_url: str | None
 ) -> tuple[Site, Locale]:
     site = Site(host, language and language.lower().replace("_", "-"))
@@ -84,7 +77,8 @@ class Context:
         self.top = self.record = record  # as scraped; for a nested field, `record` is the nested one
         url = self._url = page.url or page.base_url or own_url(record, options)
         language = (page.language or "") if page.url or page.base_url or page.language else None
-        self.site, self.locale = _locate(url, language, options.locale, options.base_url)
+        host = host_of(url) if url else None
+        self.site, self.locale = _locate(host, language, options.locale, options.base_url)
         self.beside: Mapping[Any, Any] = _NO_FIELDS
         self.setting: Hashable = self.locale  # equal for records in which one text has one reading
         self.base_url = options.base_url or page.base_url or url
@@ -98,7 +92,7 @@ class Context:
     def qualify(self, names: Iterable[Any]) -> None:
         """Before any value is read: show readers these fields of the record, such as its `currency`."""
         self.beside = beside = {name: self.record[name] for name in names}
-        is_plain = SCALARS.issuperset(map(type, beside.values()))
+        is_plain = is_flat(beside)
         self.setting = (self.locale, *beside.items()) if is_plain else object()
 
     @property

@@ -53,16 +53,19 @@ def _like(values: Any, results: list[Any]) -> Any:
         return results
 
 
-def raw_entry(field: Field, reading: Reading, context: Context) -> Mapping[str, Any]:
-    """The raw_ field that keeps what was scraped. Refused text never overwrites what the spider put there."""
+def with_raw_field(
+    derived: Mapping[str, Any], field: Field, reading: Reading, context: Context
+) -> Mapping[str, Any]:
+    """Add the raw_ field, which keeps what was scraped. Refused text never overwrites the spider's own."""
     name, scraped = field.raw_name, reading.scraped
     if name is None:
-        return {}
+        return derived
     if reading.refusal and reading.is_moved:
         own = context.record.get(name)
-        return {name if is_empty(own) or is_written_as(scraped, own) else f"raw_{name}": scraped}
-    # A typed 1.234 is kept as 1.2340, which no locale takes for a thousand.
-    return {name: f"{scraped}0" if type(scraped) is not str and could_be_thousands(scraped) else scraped}
+        name = name if is_empty(own) or is_written_as(scraped, own) else f"raw_{name}"
+    elif type(scraped) is not str and could_be_thousands(scraped):
+        scraped = f"{scraped}0"  # A typed 1.234 is kept as 1.2340, which no locale takes for a thousand.
+    return {**derived, name: scraped}
 
 
 def is_written_as(result: Any, value: Any) -> bool:

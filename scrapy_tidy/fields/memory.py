@@ -1,5 +1,6 @@
 """Real columns repeat themselves: brands, prices, dates, ratings. This has each short text read only once."""
 
+from collections.abc import Callable
 from typing import Any
 
 from scrapy_tidy.fields.context import Context
@@ -14,21 +15,23 @@ _WORTH_OF_A_HIT = 5  # in misses
 Readings = dict[Any, tuple[Conventions, Reading]]
 
 
-def remembering(read: Read, readings: Readings) -> Read:
-    """The same function, quicker for a text that it has met. Its readings must not be changed."""
-    credit = _TRIAL
+def remembering(read: Read, readings: Readings, on_giving_up: Callable[[], None]) -> Read:
+    """The same function, quicker for a text that it has met. It gives up if too few texts come again."""
+    credit, field = _TRIAL, object()
 
     def recall(value: Any, context: Context, shown: Conventions) -> Reading:
         nonlocal credit
-        if not credit or type(value) is not str or len(value) > _LONGEST_TEXT:
-            return read(value, context, shown)
-        key = read, context.setting, value
-        if (known := readings.get(key)) and (known[0] is shown or not known[1].is_open):
-            credit += _WORTH_OF_A_HIT
-            return known[1]
+        key = None
+        if type(value) is str and len(value) <= _LONGEST_TEXT:
+            key = field, context.setting, value
+            if (known := readings.get(key)) and (known[0] is shown or not known[1].is_open):
+                credit += _WORTH_OF_A_HIT
+                return known[1]
         credit -= 1
+        if credit <= 0:
+            on_giving_up()
         reading = read(value, context, shown)
-        if not reading.is_relative and reading.refusal in (None, UNREADABLE):
+        if key and not reading.is_relative and reading.refusal in (None, UNREADABLE):
             if len(readings) >= _MOST_READINGS:
                 readings.clear()
             readings[key] = shown, reading

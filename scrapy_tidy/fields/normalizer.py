@@ -1,7 +1,9 @@
 """Walks a record once, has each value read, and puts derived fields beside their field."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
+from itertools import chain, repeat
 from typing import Any
 
 from scrapy_tidy.fields import visits
@@ -9,10 +11,10 @@ from scrapy_tidy.fields.columns import Columns
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.derived import (
     is_written_as,
-    raw_entry,
     reading_of_list,
     reproduced_fields,
     wanted_fields,
+    with_raw_field,
 )
 from scrapy_tidy.fields.describe import describe_field
 from scrapy_tidy.fields.lists import join_pieces, reshape
@@ -29,7 +31,7 @@ from scrapy_tidy.fields.records import (
     is_empty,
     mappings_only,
 )
-from scrapy_tidy.fields.scopes import MAX_PLANS, Scope, Slot
+from scrapy_tidy.fields.scopes import MAX_PLANS, Scope, Slot, SlotLayout
 from scrapy_tidy.fields.tally import Tally
 from scrapy_tidy.fields.types.number import FORCED_SEPARATOR
 from scrapy_tidy.fields.visits import Visit
@@ -37,6 +39,9 @@ from scrapy_tidy.fields.withheld import Withheld
 from scrapy_tidy.formats.plain import MAX_DEPTH, SCALARS, to_text
 from scrapy_tidy.settings.declarations import Declaration
 from scrapy_tidy.settings.options import Options
+
+_Row = tuple[Iterable[Any], Context, Record]  # a record's values, context and clean record
+_Cell = tuple[Any, Slot, Any, Context, Record]  # a field's name, slot and value; its context and clean record
 
 _NOTHING: Mapping[Any, Any] = {}
 _ALONE = visits.in_isolation()
@@ -77,10 +82,33 @@ class Normalizer:
         `loaded` holds the fields that a loader has already cleaned. A raw_ field that is there without
         its field is out of date. `withheld` gets the fields that TIDY_DERIVED keeps from the record.
         """
+        context = self._context(record, page, withheld)
+        return self._clean_record(record, self.scope("", adapter), context, visit, 0, loaded)
+
+    def clean_all(
+        self, records: Iterable[tuple[Record, Page | None, Withheld | None]], adapter: Adapter, visit: Visit
+    ) -> list[Record]:
+        """`clean` for many records. It goes a column at a time, which a processor does far more quickly."""
+        scope, contexts, results = self.scope("", adapter), list[Context](), list[Record]()
+        rows: dict[SlotLayout, list[_Row]] = defaultdict(list)
+        for record, page, withheld in records:
+            clean: Record = {}
+            context = self._context(record, page, withheld)
+            layout, values, context = self._prepare(record, scope, context, visit, 0, _NOTHING)
+            rows[layout].append((values, context, clean))
+            contexts.append(context)
+            results.append(clean)
+        for layout, alike in rows.items():
+            self._fill(_by_column(layout, alike), scope, visit, 0)
+        for clean, context in zip(results, contexts, strict=True) if scope.defaulted else ():
+            self._fill_defaults(clean, scope, context, visit, 0)
+        return results
+
+    def _context(self, record: Record, page: Page | None, withheld: Withheld | None) -> Context:
         context = Context(self.options, record, page, self._has_clock)
         if self.options.derived != "all":
             context.withheld = withheld or Withheld()
-        return self._clean_record(record, self.scope("", adapter), context, visit, 0, loaded)
+        return context
 
     def scope(self, prefix: str, adapter: Adapter) -> Scope:
         scope = self._scopes.get((prefix, adapter))
@@ -96,7 +124,7 @@ class Normalizer:
         plan = Plan.of(field, self._stage, in_column=self._columns.typed_as_wholes)
         plan.remember_in(self._readings)
         column = self._columns.column_for(field, self._kind, self._stage)
-        return Slot(field, plan, column, self._tally.field_for(field, self._kind))
+        return Slot(field, plan, column, self._tally.field_for(field, self._kind), bool(field.spec.many))
 
     def _clean_record(
         self,
@@ -105,68 +133,94 @@ class Normalizer:
         context: Context,
         visit: Visit,
         depth: int,
-        final: Mapping[Any, Any],
+        loaded: Mapping[Any, Any] = _NOTHING,
     ) -> Record:
+        layout, values, context = self._prepare(record, scope, context, visit, depth, loaded)
+        clean: Record = {}
+        cells = zip(layout.names, layout.slots, values, repeat(context), repeat(clean))
+        self._fill(cells, scope, visit, depth)
+        if scope.defaulted:
+            self._fill_defaults(clean, scope, context, visit, depth)
+        return clean
+
+    def _prepare(
+        self,
+        record: Record,
+        scope: Scope,
+        context: Context,
+        visit: Visit,
+        depth: int,
+        loaded: Mapping[Any, Any],
+    ) -> tuple[SlotLayout, Iterable[Any], Context]:
+        """A record's layout, values and context. A value that is already clean is given as a Reading."""
         if scope.borrowers:
             record = scope.borrow(record, context.top, self._adapter_for)
-        slots, with_raw, qualifiers = scope.layouts[tuple(record)]
-        if with_raw and final:
-            record, final = self._without_stale(record, with_raw, context, final)
+        layout, final = scope.layouts[tuple(record)], loaded
+        if final and layout.with_raw:
+            record, final = self._without_stale(record, layout.with_raw, context, final)
         if record is not context.record:
             context = context.within(record)
-        if qualifiers:
-            context.qualify(qualifiers)
-        if with_raw:
-            final = {**self._final_fields(with_raw, context, visit, depth, final), **final}
-        clean: Record = {}
-        late: Record = {}  # derived fields that the record has a place for
-        for (name, value), slot in zip(record.items(), slots):  # noqa: B905 (strict is slow)
-            if value is None or (final and name in final):
-                clean[name] = final.get(name)
+        if layout.qualifiers:
+            context.qualify(layout.qualifiers)
+        if layout.with_raw:
+            final = {**self._final_fields(layout.with_raw, context, visit, depth, final), **final}
+        if not final:
+            return layout, record.values(), context
+        values = [Reading(final[name]) if name in final else value for name, value in record.items()]
+        return layout, values, context
+
+    def _fill(self, cells: Iterable[_Cell], scope: Scope, visit: Visit, depth: int) -> None:
+        """Read each value, and put it in its clean record, followed by its derived fields."""
+        late: dict[tuple[int, str], tuple[Record, Any]] = {}  # those that the record has a place for
+        for name, slot, value, context, clean in cells:
+            if value is None:
+                clean[name] = None
                 continue
-            if type(value) is str and not slot.field.spec.many:
+            if type(value) is str and not slot.is_list:
                 reading = visit(slot, value, context)
             else:
                 reading = self._read_field(value, slot, context, visit, depth)
             clean[name] = reading.value
-            if (
+            if not (
                 reading.keeps_raw
                 or reading.derived
                 or reading.refusal
                 or reading.guess
                 or reading.is_rewritten
             ):
-                derived = self._derived_fields(name, reading, slot, context, clean)
-                if context.withheld:
-                    places = {*record, *scope.names}
-                    derived = wanted_fields(slot.field, reading, derived, places, context.withheld)
-                for key, each in derived.items():
-                    (late if key in record else clean).setdefault(key, each)
-        for name, value in late.items():
+                continue
+            if reading.guess and self.options.on_ambiguous == "leave":  # for a pipeline that knows more
+                clean[name] = reading.scraped
+                continue
+            for key, each in self._derived_fields(reading, slot, context, scope).items():
+                if key in context.record:
+                    late.setdefault((id(clean), key), (clean, each))
+                elif key not in clean:
+                    clean[key] = each
+        for (_, name), (clean, value) in late.items():
             if isinstance(value, Correction):
                 clean[name] = str(value)
             elif is_empty(clean[name]):
                 clean[name] = value
-        if scope.defaulted and not self._stage:
-            self._fill_defaults(clean, scope, context, visit, depth)
-        return clean
 
     def _derived_fields(
-        self, name: Any, reading: Reading, slot: Slot, context: Context, clean: Record
+        self, reading: Reading, slot: Slot, context: Context, scope: Scope
     ) -> Mapping[str, Any]:
-        if reading.guess and self.options.on_ambiguous == "leave":  # for a pipeline that knows the settings
-            clean[name] = reading.scraped
-            return _NOTHING
         derived = reading.derived or _NOTHING
         if (
             reading.keeps_raw
             or reading.is_moved
             or (reading.is_rewritten and self._drifts(reading, slot, context))
         ):
-            return {**derived, **raw_entry(slot.field, reading, context)}
+            derived = with_raw_field(derived, slot.field, reading, context)
+        if context.withheld:
+            places = {*context.record, *scope.names}
+            return wanted_fields(slot.field, reading, derived, places, context.withheld)
         return derived
 
     def _fill_defaults(self, clean: Record, scope: Scope, context: Context, visit: Visit, depth: int) -> None:
+        if self._stage:
+            return
         visit = visits.learn if visit is visits.learn_and_count else visits.peek
         for name, slot in scope.lacking_default(clean):
             if context.withheld and slot.field.path in context.withheld.refused:
@@ -176,6 +230,8 @@ class Normalizer:
 
     def _read_field(self, value: Any, slot: Slot, context: Context, visit: Visit, depth: int) -> Reading:
         """A top-level field that is nested too deeply is left as it is."""
+        if type(value) is Reading:
+            return value
         try:
             if slot.field.has_shape and not self._stage:
                 return self._read_reshaped(value, slot, context, visit, depth)
@@ -208,7 +264,7 @@ class Normalizer:
         if adapter is None:
             return visit(slot, str(value) if isinstance(value, str) else value, context)
         record, scope = adapter.open(value), self.scope(f"{slot.field.path}.", adapter)
-        clean = self._clean_record(record, scope, context, visit, depth + 1, _NOTHING)
+        clean = self._clean_record(record, scope, context, visit, depth + 1)
         return self._count(slot, Reading(adapter.rebuild(value, clean)), context, visit)
 
     def _read_list(self, values: Any, slot: Slot, context: Context, visit: Visit, depth: int) -> Reading:
@@ -275,3 +331,11 @@ class Normalizer:
                 derived = self._read_field(record[raw_name], slot, context, _ALONE, 0).derived or {}
                 stale += [raw_name, *(key for key, each in derived.items() if record.get(key) == each)]
         return record | dict.fromkeys(stale), {name: loaded[name] for name in loaded if name not in stale}
+
+
+def _by_column(layout: SlotLayout, rows: list[_Row]) -> Iterable[_Cell]:
+    table, contexts, results = zip(*rows, strict=True)
+    columns = zip(layout.names, layout.slots, zip(*table, strict=True), strict=True)
+    return chain.from_iterable(
+        zip(repeat(name), repeat(slot), values, contexts, results) for name, slot, values in columns
+    )

@@ -9,7 +9,7 @@ from scrapy_tidy.fields import steps, typing_steps
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.field import Field
 from scrapy_tidy.fields.memory import Readings, remembering
-from scrapy_tidy.fields.reading import TEXT, Conventions, Reading
+from scrapy_tidy.fields.reading import Conventions, Reading
 from scrapy_tidy.fields.rewriter import NO_MATCH, Rewriter
 from scrapy_tidy.fields.shortcuts import shortcut_for
 from scrapy_tidy.fields.steps import TEXT_STAGES, Read, Step, state_of
@@ -43,9 +43,10 @@ class Plan:
         self._reader = field_type(field) if field_type else None
         self.steps = list(self._all_steps(finds_links))
         is_usual = self._stages == DEFAULT_STAGES and not (self._rewriter and rewrites)
-        self.shortcut = shortcut_for(self._reader, finds_links) if self._reader and is_usual else None
+        shortcut = shortcut_for(self._reader, finds_links, self.walk) if self._reader and is_usual else None
+        self.read: Read = shortcut or self.walk
+        self.recall: Read = self.read  # the same, but its readings may be shared, and must not be changed
         self._is_repeatable, self._readings = is_usual and self._text != "link", Readings()
-        self.recall: Read = self.read
 
     @classmethod
     def of(cls, field: Field, stage: str = "", *, in_column: bool = False) -> "Plan":
@@ -57,25 +58,23 @@ class Plan:
             field, field_type, stages, rewrites=rewrites, finds_links=not field_type, in_column=in_column
         )
 
-    def read(self, value: Any, context: Context, shown: Conventions) -> Reading:
-        if type(value) is not str:
-            reading = Reading(value, state_of(value))
-        elif self.shortcut and (found := self.shortcut(value, context, shown)):
-            found.scraped = value
-            return found
-        else:
-            reading = Reading(value, TEXT)
+    def walk(self, value: Any, context: Context, shown: Conventions) -> Reading:
+        """Take a value through each step. `read` gives the same, by a shortcut where there is one."""
+        reading = Reading(value, state_of(value))
         reading.scraped = value
-        for run, takes in self.steps:
-            if reading.state in takes:
-                reading = run(reading, context, shown)
+        for step in self.steps:
+            if reading.state in step.takes:
+                reading = step.run(reading, context, shown)
         return reading
 
     def remember_in(self, readings: Readings) -> None:
-        """From now on, `recall` is a quicker `read`."""
+        """From now on, `recall` reads a text only once, for as long as the field repeats itself."""
         self._readings = readings
         if self._is_repeatable:
-            self.recall = remembering(self.read, readings)
+            self.recall = remembering(self.read, readings, self._stop_remembering)
+
+    def _stop_remembering(self) -> None:
+        self.recall = self.read
 
     def borrow(self, value: Any) -> Any:
         """What the option `from` takes of another field's value."""

@@ -1,9 +1,10 @@
 """The rules of one field, as tests of its value."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from decimal import Decimal
 from operator import ge, le
-from typing import Any, NamedTuple
+from typing import Any
 
 from scrapy_tidy.fields.field import FieldSpec
 from scrapy_tidy.fields.records import COLLECTIONS
@@ -11,7 +12,8 @@ from scrapy_tidy.formats.plain import SCALARS, to_text
 from scrapy_tidy.settings.modes import WEB_URL
 
 
-class Rule(NamedTuple):
+@dataclass(slots=True)
+class Rule:
     wrong: str  # what is said of a value that fails
     passes: Callable[[Any], object]  # never sees an empty value
     is_per_member: bool = True

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, NamedTuple
+from typing import Any
 
 from scrapy_tidy.fields.column import Column
 from scrapy_tidy.fields.field import Field
@@ -18,17 +19,23 @@ MAX_PLANS = 2000
 _is_qualifier = re.compile("|".join(word for each in TYPES.values() for word in each.looks_at)).search
 
 
-class Slot(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Slot:
     """All that a normalizer holds for one field."""
 
     field: Field
     plan: Plan
     column: Column
     tally: FieldTally
+    is_list: bool  # whether the option `many` makes a list of a single text too
 
 
-class SlotLayout(NamedTuple):
-    slots: tuple[Slot, ...]  # one per field, in order
+@dataclass(slots=True, eq=False)
+class SlotLayout:
+    """What is known of the records that have one list of field names."""
+
+    names: tuple[Any, ...]
+    slots: tuple[Slot, ...]  # one for each name
     with_raw: tuple[tuple[Any, Slot], ...]  # the fields whose raw_ sibling is there too
     qualifiers: tuple[Any, ...]  # the fields that readers of other fields look at, such as `currency`
 
@@ -64,13 +71,14 @@ class Scope:
         slots, present = tuple(self.slot(str(name)) for name in names), set(names) - {None}
         pairs = zip(names, slots, strict=True)
         with_raw = tuple((name, slot) for name, slot in pairs if slot.field.raw_name in present)
-        return SlotLayout(slots, with_raw, tuple(name for name in names if _is_qualifier(str(name).lower())))
+        qualifiers = tuple(name for name in names if _is_qualifier(str(name).lower()))
+        return SlotLayout(names, slots, with_raw, qualifiers)
 
     def borrow(self, record: Record, top: Mapping[Any, Any], adapter_for: AdapterFor) -> Record:
         """Fill each empty field that has the option `from`."""
         for name in self.borrowers:
             key = find_name(record, name) or name
-            field, plan, _, _ = self.slot(key)
+            field, plan = self.slot(key).field, self.slot(key).plan
             own, source = record.get(key), field.spec.source or ""
             if (is_empty(own) or field.means_null(own)) and is_empty(record.get(field.raw_name)):
                 candidates = (

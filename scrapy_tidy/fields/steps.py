@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from scrapy_tidy.fields.context import Context, StageContext
 from scrapy_tidy.fields.field import Field
@@ -24,7 +25,8 @@ TEXT_STAGES = ("encoding", "entities", "unicode", "whitespace")
 _MAX_ROUNDS = 5
 
 
-class Step(NamedTuple):
+@dataclass(slots=True, frozen=True)
+class Step:
     """`run` gets a reading whose state is one of `takes`, and returns it or a new one."""
 
     run: Callable[[Reading, Context, Conventions], Reading]

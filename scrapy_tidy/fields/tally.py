@@ -64,20 +64,21 @@ class FieldTally:
     def add(self, reading: Reading, context: Context) -> None:
         """Count one value. A refusal that made it null is no change."""
         self.seen += 1
-        scraped = reading.scraped
         if reading.refusal or reading.guess:
             self._add_doubt(reading, context)
             if reading.is_moved:
                 return
-        if type(scraped) is str:
-            if reading.value != scraped:
-                self.changed += 1
-                if self.changed < _SAMPLED_CHANGES and scraped and len(self.changes) < MAX_EXAMPLES:
-                    _keep_change(self.changes, scraped, reading.value)
-                if reading.lost_unit:
-                    self._add_unit(reading.lost_unit, reading)
-            if self.origin == "value" and reading.type and not reading.refusal:
-                self.found["integer" if type(reading.value) is int else reading.type] += 1
+        scraped = reading.scraped
+        if type(scraped) is not str:
+            return
+        if reading.value != scraped:
+            self.changed += 1
+            if self.changed < _SAMPLED_CHANGES and len(self.changes) < MAX_EXAMPLES and scraped:
+                _keep_change(self.changes, scraped, reading.value)
+            if reading.lost_unit:
+                self._add_unit(reading.lost_unit, reading)
+        if self.origin == "value" and reading.type and not reading.refusal:
+            self.found["integer" if type(reading.value) is int else reading.type] += 1
 
     def _add_unit(self, unit: str, reading: Reading) -> None:
         self.with_unit += 1

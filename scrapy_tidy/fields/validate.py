@@ -1,7 +1,7 @@
 """Finds what is wrong with a record: required fields, field rules, and the JSON Schema."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from scrapy_tidy.fields.describe import describe_field
@@ -21,7 +21,7 @@ from scrapy_tidy.fields.records import (
     value_at,
 )
 from scrapy_tidy.fields.rules import Rule, rules_of
-from scrapy_tidy.formats.plain import SCALARS, to_plain
+from scrapy_tidy.formats.plain import SCALARS, is_flat, to_plain
 from scrapy_tidy.settings.options import Options
 
 _DEEPEST_CHECKED = 10
@@ -37,7 +37,8 @@ def messages_of(problems: list[Problem]) -> list[str]:
     return list(dict.fromkeys(problem.message for problem in problems))
 
 
-class _Check(NamedTuple):
+@dataclass(slots=True)
+class _Check:
     label: str
     keys: tuple[str, ...]  # the first of them that has a value is checked
     is_nested: bool  # then the keys are dotted paths
@@ -56,11 +57,11 @@ def _label(names: tuple[str, ...]) -> str:
 class Validator:
     def __init__(self, options: Options, adapter_for: AdapterFor) -> None:
         self._options, self._adapter_for = options, adapter_for
-        self._layouts: dict[tuple[Adapter, bool], Layouts] = {}
+        self._layouts = Layouts(lambda key: self._lay_out(key[0], key[1], key[2:]))
 
     def problems(self, record: Record, adapter: Adapter = MAPPING) -> list[Problem]:
         problems = self._check(record, adapter, "")
-        if self._adapter_for is not mappings_only and not SCALARS.issuperset(map(type, record.values())):
+        if self._adapter_for is not mappings_only and not is_flat(record):
             for name, value in record.items():
                 problems += self._check_nested(value, f"{name}.", set(), 0)
         if self._options.schema:
@@ -68,27 +69,24 @@ class Validator:
         return problems
 
     def _check(self, record: Record, adapter: Adapter, prefix: str) -> list[Problem]:
-        layouts = self._layouts.get((adapter, not prefix))
-        if layouts is None:
-            layouts = self._layouts[adapter, not prefix] = Layouts(
-                partial(self._lay_out, adapter, not prefix)
-            )
         broken = []
-        for label, keys, is_nested, required, rules in layouts[tuple(record)]:
-            for key in keys:
-                value = value_at(record, key, self._adapter_for) if is_nested else record[key]
-                if is_empty(value):
-                    continue
-                is_list = type(value) in COLLECTIONS
-                for wrong, passes, is_per_member in rules:
-                    if not (_all_pass(passes, value) if is_list and is_per_member else passes(value)):
-                        broken.append(f"{prefix}{label} {wrong}")
-                if required and is_nested and is_list and any(map(is_empty, value)):
-                    broken.append(f"{prefix}{label} is required")
-                break
+        for check in self._layouts[adapter, not prefix, *record]:
+            for key in check.keys:
+                value = value_at(record, key, self._adapter_for) if check.is_nested else record[key]
+                if not is_empty(value):
+                    break
             else:
-                if required:
-                    broken.append(f"{prefix}{label} is required")
+                if check.required:
+                    broken.append(f"{prefix}{check.label} is required")
+                continue
+            is_list = type(value) in COLLECTIONS
+            for rule in check.rules:
+                if not (
+                    _all_pass(rule.passes, value) if is_list and rule.is_per_member else rule.passes(value)
+                ):
+                    broken.append(f"{prefix}{check.label} {rule.wrong}")
+            if is_list and check.required and check.is_nested and any(map(is_empty, value)):
+                broken.append(f"{prefix}{check.label} is required")
         return [Problem(rule, rule) for rule in dict.fromkeys(broken)] if broken else []
 
     def _lay_out(self, adapter: Adapter, is_top: bool, names: tuple[Any, ...]) -> list[_Check]:

@@ -6,42 +6,46 @@ from typing import Any
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.reading import NO_CONVENTIONS, Conventions, Reading
 from scrapy_tidy.fields.scopes import Slot
-from scrapy_tidy.fields.tally import FieldTally
 
 Visit = Callable[[Slot, Any, Context], Reading]
 
 
-def learn_and_count(slot: Slot, value: Any, context: Context) -> Reading:
-    """For a value that the run meets for the first time."""
-    _, plan, column, tally = slot
-    reading = column.read(plan, value, context, tally)
-    if (
-        type(value) is str
-        and reading.value == value
-        and not (reading.refusal or reading.guess or reading.type)
-    ):
-        tally.seen += 1  # as `add` would, for much of what is scraped
-    else:
-        tally.add(reading, context)
+def learn_and_count(slot: Slot, value: Any, context: Context, counts: bool = True) -> Reading:
+    """For a value that the run meets for the first time. It is read as well as is known by then."""
+    column = slot.column
+    plan, evidence = slot.plan.as_text if column.is_mixed else slot.plan, column.evidence
+    reading = plan.recall(value, context, evidence.shown.get(context.site, NO_CONVENTIONS))
+    if reading.proves:
+        if reading.proves is not evidence.latest or context.site is not evidence.latest_site:
+            evidence.learn(context.site, reading.proves, slot.tally.add_contradiction)
+    elif reading.is_open:
+        evidence.rely(plan.read, reading, context)
+    if column.is_guessed:
+        reading = column.judge(plan, reading, context)
+    if counts:
+        slot.tally.add(reading, context)
     return reading
 
 
-def count(slot: Slot, value: Any, context: Context) -> Reading:
-    """For a value that is read again, once the columns are settled."""
-    _, plan, column, tally = slot
-    reading = column.peek(plan, value, context)
-    tally.add(reading, context)
-    return reading
+def learn(slot: Slot, value: Any, context: Context) -> Reading:
+    """For a value that is part of its column, but wasn't scraped, as a default, or is counted otherwise."""
+    return learn_and_count(slot, value, context, counts=False)
 
 
 def peek(slot: Slot, value: Any, context: Context) -> Reading:
     """Leaves no trace."""
-    return slot.column.peek(slot.plan, value, context)
+    column = slot.column
+    if column.is_mixed:
+        return slot.plan.as_text.recall(value, context, NO_CONVENTIONS)
+    reading = slot.plan.recall(value, context, column.evidence.shown.get(context.site, NO_CONVENTIONS))
+    return column.as_judged(slot.plan, reading, context) if column.is_guessed else reading
 
 
-def learn(slot: Slot, value: Any, context: Context) -> Reading:
-    """For a default, which is part of its column but wasn't scraped."""
-    return slot.column.read(slot.plan, value, context, FieldTally(slot.field.path))
+def count(slot: Slot, value: Any, context: Context) -> Reading:
+    """For a value that is read again, once the columns are settled."""
+    reading = peek(slot, value, context)
+    slot.tally.add(reading, context)
+    return reading
 
 
 def in_isolation(shown: Conventions = NO_CONVENTIONS) -> Visit:
@@ -65,15 +69,10 @@ class Trail:
         return self._visit
 
     def _visit(self, slot: Slot, value: Any, context: Context) -> Reading:
-        field, plan, column, tally = slot
-        if self._is_settled:
-            reading = column.peek(plan, value, context)
-        else:
-            reading = column.read(plan, value, context, tally)
-        changed, earlier = (
-            tally.changed,
-            self._originals.get((field.path, value)) if type(value) is str else None,
-        )
+        path, tally = slot.field.path, slot.tally
+        reading = (peek if self._is_settled else learn)(slot, value, context)
+        changed = tally.changed
+        earlier = self._originals.get((path, value)) if type(value) is str else None
         if earlier is not None:
             reading.scraped = earlier
         tally.add(reading, context)
@@ -81,5 +80,5 @@ class Trail:
         if earlier is not None:
             tally.changed = changed - reading.is_moved  # an earlier pipeline has counted its change
         if type(reading.value) is str and type(value) is str and reading.value != value:
-            self._originals[field.path, reading.value] = reading.scraped
+            self._originals[path, reading.value] = reading.scraped
         return reading

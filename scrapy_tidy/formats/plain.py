@@ -23,6 +23,11 @@ _OPTIONS = orjson.OPT_PASSTHROUGH_DATACLASS
 _LINE_BREAKS = [(char.encode(), b"\\u%04x" % ord(char)) for char in "\x85\u2028\u2029"]
 
 
+def is_flat(record: Mapping[Any, Any]) -> bool:
+    """Whether each of its values is text, a number, a boolean or null."""
+    return SCALARS.issuperset(map(type, record.values()))
+
+
 def to_json(value: object, option: int = 0) -> bytes:
     """One line of compact UTF-8 JSON, with exact numbers. `option` takes orjson's flags."""
     try:

@@ -1,5 +1,7 @@
 """One item on its way through a run, with what is needed to take it through again."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from scrapy_tidy.fields.page import Page
@@ -36,13 +38,14 @@ class Edit(NamedTuple):
         return {name: value for name, value in record.items() if name not in unwanted} | self.changed
 
 
-class Origin(NamedTuple):
+@dataclass(slots=True)
+class Origin:
     """An item as it was before our first step."""
 
     record: Record
     item_class: type
-    loader_mode: str | None  # if a loader cleaned it first: that loader's mode, or "" for the run's
-    edits: dict[str, Edit]  # by the step that followed
+    loader_mode: str | None = None  # if a loader cleaned it first: that loader's mode, or "" for the run's
+    edits: Mapping[str, Edit] | None = None  # by the step that followed
 
 
 class Entry:
@@ -78,6 +81,11 @@ class Entry:
     def full_record(self) -> Record:
         """With the fields that were withheld."""
         return self.record | self.withheld.fields if self.withheld else self.record
+
+    def rewind(self) -> None:
+        """Back to before the first step, for an entry that no loader or other pipeline has touched."""
+        if self.origin:
+            self.record, self.withheld = self.origin.record, None
 
     def drop(self, fate: str, reason: str) -> None:
         self.fate, self.reason = fate, reason

@@ -13,7 +13,7 @@ from typing import Any
 
 from scrapy_tidy.errors import OutputError
 from scrapy_tidy.fields.page import Page
-from scrapy_tidy.run.entry import DELIVERED, Entry, Origin
+from scrapy_tidy.run.entry import DELIVERED, Entry
 from scrapy_tidy.run.locks import WriterLock, has_writer
 from scrapy_tidy.run.packing import Packer
 
@@ -253,8 +253,8 @@ class Journal:
         item = self._packer.unpack(data, json)
         entry = Entry(item, self._last_page[0], self._packer.adapter_for(type(item)))
         entry.id, entry.fate, entry.claim = id, fate or DELIVERED, claim
-        if origin and origin[0] and (parts := self._packer.unpack(origin[0])):
-            entry.origin = Origin(*parts)
+        if origin and origin[0]:
+            entry.origin = self._packer.unpack_origin(origin[0])
         return entry
 
 

@@ -4,7 +4,8 @@ import io
 import pickle
 from collections.abc import Callable, Iterator
 from secrets import token_hex
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NoReturn
 
 import orjson
 
@@ -23,26 +24,33 @@ class Packer:
     def __init__(self, adapter_for: AdapterFor, keep: Callable[[Any], Any] = lambda value: value) -> None:
         self.adapter_for, self._keep, self._process = adapter_for, keep, token_hex(4)
         self._kept: dict[str, Any] = {}
+        self._built_ins = _BuiltInsPickler()
         self.has_lost_classes = False  # whether something could not be unpacked as what it was
         self._sound_classes: set[type] = set()  # whose items have survived the trip both ways
 
     def pack_item(self, item: Any, record: Record) -> tuple[bytes, bytes | None]:
         """The item as a pickle and, unless any program can read that, as JSON. `record` has its fields."""
-        is_flat = _is_flat(record)
-        if is_flat and type(item) is dict:
-            return pickle.dumps(item), None
-        data = _pickled(item, check=not (is_flat and type(item) in self._sound_classes))
+        if type(item) is dict and (data := self._built_ins.bytes_of(item)):
+            return data, None
+        is_plain = self._built_ins.bytes_of(record) is not None
+        data = _pickled(item, check=not (is_plain and type(item) in self._sound_classes))
         if data:
             self._sound_classes.add(type(item))
         else:
             data = self.pack(item)
             item = self.unpack(data) or item  # its iterators have been used up
-        return data, to_json(record if is_flat and record else as_plain(item, self.adapter_for))
+        return data, to_json(record if is_plain and record else as_plain(item, self.adapter_for))
 
     def pack_origin(self, origin: Origin) -> bytes:
-        if origin.item_class is dict and not origin.edits and _is_flat(origin.record):
-            return pickle.dumps(tuple(origin))
-        return self.pack(tuple(origin))
+        """Most need only their record."""
+        is_bare = origin.item_class is dict and origin.loader_mode is None and not origin.edits
+        return (is_bare and self._built_ins.bytes_of(origin.record)) or self.pack(
+            (origin.record, origin.item_class, origin.loader_mode, origin.edits)
+        )
+
+    def unpack_origin(self, data: bytes) -> Origin | None:
+        parts = self.unpack(data)
+        return Origin(parts, dict) if type(parts) is dict else Origin(*parts) if parts else None
 
     def pack(self, value: Any) -> bytes:
         if data := _pickled(value):
@@ -78,6 +86,27 @@ class Packer:
         return name
 
 
+class _BuiltInsPickler(pickle.Pickler):
+    """Pickles only what is made of built-in types, and so runs no code, and can be read by any program."""
+
+    def __init__(self) -> None:
+        self._parts: list[bytes] = []
+        super().__init__(SimpleNamespace(write=self._parts.append))
+
+    def reducer_override(self, value: Any) -> NoReturn:
+        raise TypeError
+
+    def bytes_of(self, value: Any) -> bytes | None:
+        try:
+            self.dump(value)
+            return b"".join(self._parts)
+        except (TypeError, RecursionError):
+            return None
+        finally:
+            self._parts.clear()
+            self.clear_memo()
+
+
 class _Pickler(pickle.Pickler):
     def __init__(self, stand_in: Callable[[Any], Any]) -> None:
         self._stand_in, self._file = stand_in, io.BytesIO()
@@ -104,16 +133,6 @@ class _Unpickler(pickle.Unpickler):
         if isinstance(stand_in, list):
             return iter(stand_in)
         return self._kept.get(*stand_in) if isinstance(stand_in, tuple) else self._kept[stand_in]
-
-
-def _is_flat(record: Record) -> bool:
-    """Whether it holds only plain values, and lists of them."""
-    if SCALARS.issuperset(map(type, record.values())):
-        return SCALARS.issuperset(map(type, record))
-    return SCALARS.issuperset(map(type, record)) and all(
-        type(value) in SCALARS or (type(value) is list and SCALARS.issuperset(map(type, value)))
-        for value in record.values()
-    )
 
 
 def _pickled(value: Any, *, check: bool = True) -> bytes | None:

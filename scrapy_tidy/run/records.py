@@ -1,5 +1,6 @@
 """Runs over records that come from a list, an iterator or a file, not from a crawl."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -7,6 +8,7 @@ from secrets import token_hex
 from tempfile import gettempdir
 from typing import Any, NoReturn
 
+from scrapy_tidy.batching import batched
 from scrapy_tidy.errors import InputError, OutputError
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.run.ending import Ending
@@ -15,10 +17,10 @@ from scrapy_tidy.run.journal import Journal
 from scrapy_tidy.run.packing import Packer
 from scrapy_tidy.run.run import Run, entry_for
 from scrapy_tidy.run.settling import settle_journal, start_second_pass
-from scrapy_tidy.run.steps import NORMALIZE, STEPS
+from scrapy_tidy.run.steps import BATCH_SIZE, NORMALIZE, STEPS
 
 _FIRST, _REST = (NORMALIZE,), STEPS[1:]
-_EARLY = 1000  # records
+_EARLY_BATCHES = 5
 
 
 def settle_records(run: Run, ending: Ending, records: Iterable[Any], page: Page | None = None) -> Journal:
@@ -38,8 +40,9 @@ def normalize_records(run: Run, records: Iterable[Any]) -> Iterator[Entry]:
 
 def _fill_journal(run: Run, records: Iterable[Any], page: Page | None) -> Journal:
     journal = run.journal = run.journal or Journal(None, Packer(run.adapter_for, _refuse))
-    for entry in _normalized(run, records, page):
-        journal.add(entry)
+    for batch in _normalized(run, records, page):
+        for entry in batch:
+            journal.add(entry)
         if journal.is_due:
             journal.flush()
     return journal
@@ -69,39 +72,44 @@ def deliver_records(run: Run, ending: Ending, records: Iterable[Any], page: Page
     ending.settle()
 
 
-def _normalized(run: Run, records: Iterable[Any], page: Page | None) -> Iterator[Entry]:
+def _normalized(run: Run, records: Iterable[Any], page: Page | None) -> Iterator[list[Entry]]:
     """Most columns show what they are early on. To start again then is cheaper than to read all twice."""
-    rest = iter(records)
-    first = list(_read_each(run, islice(rest, _EARLY), page))
-    if len(first) == _EARLY and run.columns.is_outdated:
+    batches = batched(_entries(run, records, page), BATCH_SIZE)
+    early = list(islice(batches, _EARLY_BATCHES + 1))
+    for batch in early[:_EARLY_BATCHES]:
+        run.steps.apply_all(_FIRST, batch)
+    if len(early) > _EARLY_BATCHES and run.columns.is_outdated:
         run.start_again()
-        first = list(_read_each(run, (entry.item for entry in first), page))
-    return chain(first, _read_each(run, rest, page))
+        for entry in chain(*early):
+            entry.rewind()
+    else:
+        yield from early[:_EARLY_BATCHES]
+        del early[:_EARLY_BATCHES]
+    for batch in chain(early, batches):
+        run.steps.apply_all(_FIRST, batch)
+        yield batch
 
 
-def _read_each(run: Run, records: Iterable[Any], page: Page | None) -> Iterator[Entry]:
+def _entries(run: Run, records: Iterable[Any], page: Page | None) -> Iterator[Entry]:
     for item in records:
         entry = entry_for(item, page, run.adapter_for)
         assert entry.adapter
-        entry.origin = Origin(entry.record, entry.adapter.item_class, None, {})
-        run.steps.apply(_FIRST, entry)
+        entry.record = entry.record.copy()  # A generator may fill one dict again and again.
+        entry.origin = Origin(entry.record, entry.adapter.item_class)
         yield entry
 
 
 def _checked(run: Run, records: Sequence[Any], page: Page | None) -> Iterator[Entry]:
     """A list is at hand to be read again, so it needs no journal."""
-    entries = list(_normalized(run, records, page))
+    batches = deque(_normalized(run, records, page))
     is_outdated = run.columns.settle(run.tally)
     if is_outdated:
         start_second_pass(run)
-    entries.reverse()
-    while entries:
-        entry = entries.pop()
-        if is_outdated:
-            entry = run.steps.replay(STEPS, entry)
-        else:
-            run.steps.apply(_REST, entry)
-        yield entry
+        for entry in chain.from_iterable(batches):
+            entry.rewind()
+    while batches:
+        run.steps.apply_all(STEPS if is_outdated else _REST, batches[0])
+        yield from batches.popleft()
 
 
 def _as_they_come(run: Run, records: Iterable[Any], page: Page | None) -> Iterator[Entry]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 
+from scrapy_tidy.batching import batched
 from scrapy_tidy.dedup.verdicts import Group, Held
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Adapter, Record, as_plain, value_at
@@ -22,6 +23,7 @@ from scrapy_tidy.run.journal import Journal
 from scrapy_tidy.run.kinds import Kind
 from scrapy_tidy.run.run import Run, apply_verdict
 from scrapy_tidy.run.sorting import Order
+from scrapy_tidy.run.steps import BATCH_SIZE
 
 logger = logging.getLogger(__name__)
 
@@ -66,18 +68,19 @@ def start_second_pass(run: Run) -> None:
 def _take_pending_steps(run: Run, journal: Journal, pending: Sequence[str], is_outdated: bool) -> None:
     if is_outdated:
         start_second_pass(run)
-    for entry in journal.entries(with_origins=is_outdated):
-        before = entry.record
-        if is_outdated:
-            entry = run.steps.replay(run.step_names, entry)
-        else:
-            run.steps.apply(pending, entry)
-        run.count(entry)
-        has_new_record = (
-            entry.fate == DELIVERED and entry.record is not before and _differ(run, before, entry.record)
-        )
-        if has_new_record or entry.claim or entry.fate != DELIVERED:
-            journal.revise(entry, has_new_record=has_new_record)
+    for batch in batched(journal.entries(with_origins=is_outdated), BATCH_SIZE):
+        journaled = [entry.record for entry in batch]
+        for entry in batch if is_outdated else ():
+            entry.rewind()
+        run.steps.apply_all(run.step_names if is_outdated else pending, batch)
+        for entry, before in zip(batch, journaled, strict=True):
+            run.count(entry)
+            is_delivered = entry.fate == DELIVERED
+            has_new_record = (
+                is_delivered and entry.record is not before and _differ(run, before, entry.record)
+            )
+            if has_new_record or entry.claim or not is_delivered:
+                journal.revise(entry, has_new_record=has_new_record)
 
 
 def _revise_all(run: Run, journal: Journal, may_return: bool) -> None:

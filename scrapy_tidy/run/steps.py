@@ -1,6 +1,8 @@
 """The steps that one record goes through. The pipelines, `Tidy` and the commands all call these."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from scrapy_tidy.fields import visits
 from scrapy_tidy.fields.columns import Columns
@@ -29,6 +31,8 @@ STEPS = NORMALIZE, VALIDATE, DEDUPLICATE, SORT, ENRICH = (
     "sort",
     "enrich",
 )
+
+BATCH_SIZE = 200  # of the entries for `apply_all`. More are no quicker.
 
 
 class Steps:
@@ -79,6 +83,19 @@ class Steps:
                 if entry.fate != DELIVERED:
                     return
 
+    def apply_all(self, steps: Sequence[str], entries: Sequence[Entry]) -> None:
+        """`apply` for entries that come from no loader. It goes a step at a time, which is quicker."""
+        for adapter, group in groupby(entries, attrgetter("adapter")):
+            kind, alike = self.kind_of(adapter), list(group)
+            for step in steps:
+                if step == NORMALIZE:
+                    self._normalize_all(alike, kind, adapter)
+                    continue
+                method = self._methods[step]
+                for entry in alike:
+                    if entry.fate == DELIVERED:
+                        method(entry, kind, adapter)
+
     def replay(self, steps: Iterable[str], entry: Entry) -> Entry:
         """A new entry, for the same item taken through the steps again. What others did to it is kept."""
         origin, again = entry.origin, Entry(entry.item, entry.page, entry.adapter)
@@ -94,7 +111,7 @@ class Steps:
             )
             again.loaded = cleaned_fields(again.record, origin.record)
         for step in (*steps, END):
-            if step in origin.edits:
+            if origin.edits and step in origin.edits:
                 again.record = origin.edits[step].apply(again.record)
             if step != END and again.fate == DELIVERED:
                 self.apply((step,), again)
@@ -119,6 +136,13 @@ class Steps:
         entry.record = kind.normalizer.clean(
             entry.record, entry.page, adapter, self._visit, loaded, self._withheld(entry)
         )
+
+    def _normalize_all(self, entries: list[Entry], kind: Kind, adapter: Adapter) -> None:
+        records = [(entry.record, entry.page, self._withheld(entry)) for entry in entries]
+        for entry, clean in zip(
+            entries, kind.normalizer.clean_all(records, adapter, self._visit), strict=True
+        ):
+            entry.record = clean
 
     def _run_stage(self, stage: str, entry: Entry, kind: Kind, adapter: Adapter) -> None:
         entry.trail = entry.trail or visits.Trail(self._is_settled)

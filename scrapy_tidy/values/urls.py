@@ -60,7 +60,7 @@ _ABSOLUTE = lazy_regex(r"https?://[^\s/?#]\S*+", re.IGNORECASE)
 _HOST = lazy_regex(r"(?:[A-Za-z][A-Za-z0-9+.-]*+:)?//(?:[^/?#\\]*@)?(\[[^\]/]*+\]|[^/?#:\\\s]++)")
 # After its first folder, a browser would leave all of such a URL as it is. Most are.
 _PLAIN_ENDING = lazy_regex(
-    r"(https?://[\w.-]++/|/|(?:\.\./)*+)((?:[\w~-][\w.~,=+-]*+/?)++(?:\?[\w.~,=&%+/:-]++)?)", re.ASCII
+    r"(https?://[\w.-]++/|/|(?:\.\./)++)((?:[\w~-][\w.~,=+-]*+/?)++(?:\?[\w.~,=&%+/:-]++)?)", re.ASCII
 )
 # URLs in which canonicalize_url would only sort the query.
 _PAIR = r"[\w.~-]++=[\w.~-]*+"
@@ -84,6 +84,8 @@ def read_url(
     `example.com/a` starts with a host, unless it `is_href`: a browser takes that for a path on its page.
     """
     text = text.strip()
+    if url := _join_plain(base, text):
+        return _without_tracking(url, drop, keep)
     if not text.startswith("data:"):
         if "<" in text and is_markup(text):
             return None
@@ -114,13 +116,7 @@ def read_url(
     if "{" in text:
         for placeholder in _PLACEHOLDER.findall(text)[:_MAX_PLACEHOLDERS]:
             url = url.replace(placeholder.replace("{", "%7B").replace("}", "%7D"), placeholder)
-    if (";" in url and "jsessionid" not in keep) or "(S(" in url:
-        url = _SESSION_IN_PATH.sub("", url)
-    if "?" not in url:
-        return url
-    address, hash_sign, fragment = url.partition("#")
-    path, _, query = address.partition("?")
-    return path + _without_tracking(query, drop, keep) + hash_sign + fragment if query else url
+    return _without_tracking(url, drop, keep)
 
 
 def split_urls(text: str) -> list[str]:
@@ -160,22 +156,29 @@ def _public_suffix() -> Callable[[str], str]:
     return lambda host: extract(host).suffix
 
 
-def _join(base: str | None, text: str) -> str | None:
-    if not (base and "://" in base) or text.startswith(_WEB):
-        base = "about:blank"
-    try:
-        if plain := _PLAIN_ENDING.fullmatch(text):
-            folder = _folder(base, plain[1] or "./")
-            if folder.startswith(_WEB):
-                return folder + plain[2]
-        return _join_url()(base, text)
-    except ValueError:
+def _join_plain(base: str | None, text: str) -> str | None:
+    """A quicker `_join` for a plain URL or path. None for any other text."""
+    plain = _PLAIN_ENDING.fullmatch(text) if len(text) <= _LONGEST_URL else None
+    if plain is None:
         return None
+    start, ending = plain.groups()
+    folder = _folder(None if start[0] == "h" else base, start)
+    return folder and folder + ending
 
 
 @lru_cache(maxsize=1024)
-def _folder(base: str, start: str) -> str:
-    return _join_url()(base, start)
+def _folder(base: str | None, start: str) -> str | None:
+    folder = _join(base, start)
+    return folder if folder and folder.startswith(_WEB) else None
+
+
+def _join(base: str | None, text: str) -> str | None:
+    try:
+        return _join_url()(
+            base if base and "://" in base and not text.startswith(_WEB) else "about:blank", text
+        )
+    except ValueError:
+        return None
 
 
 @cache
@@ -185,8 +188,14 @@ def _join_url() -> Callable[[str, str], str]:
     return join_url
 
 
-def _without_tracking(query: str, drop: frozenset[str], keep: frozenset[str]) -> str:
-    """What is left of a query, with its question mark."""
+def _without_tracking(url: str, drop: frozenset[str], keep: frozenset[str]) -> str:
+    """Without click ids and session ids."""
+    if (";" in url and "jsessionid" not in keep) or "(S(" in url:
+        url = _SESSION_IN_PATH.sub("", url)
+    if "?" not in url:
+        return url
+    address, hash_sign, fragment = url.partition("#")
+    path, _, query = address.partition("?")
     # Not w3lib's url_query_cleaner, which also drops empty parameters, and takes no prefixes.
     kept, parameters = [], query.split("&")
     for parameter in parameters:
@@ -195,7 +204,9 @@ def _without_tracking(query: str, drop: frozenset[str], keep: frozenset[str]) ->
             _tracks(name) or name in drop or (len(parameter) >= _SHORTEST_SESSION and _is_session(parameter))
         ):
             kept.append(parameter)
-    return "?" + "&".join(kept) if any(kept) or kept == parameters else ""
+    if kept == parameters or not query:
+        return url
+    return f"{path}?{'&'.join(kept)}{hash_sign}{fragment}" if any(kept) else path + hash_sign + fragment
 
 
 @lru_cache(maxsize=512)

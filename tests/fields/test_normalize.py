@@ -1,4 +1,3 @@
-import copy
 import random
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
@@ -470,11 +469,9 @@ def test_a_shortcut_gives_what_the_steps_would(kind, declared):
     pick, options = random.Random(kind), parse_options(fields={kind: kind} if declared else {})
     field, context = describe_field(kind, kind, {}, options), Context(options, {}, GERMAN)
     for plan in (Plan.of(field), Plan.of(field).as_text):
-        long_way = copy.copy(plan)
-        long_way.shortcut = None
         for _ in range(1000):
             text = "".join(pick.choices(PIECES, k=pick.randint(1, 4)))
-            short, long = (each.read(text, context, {}) for each in (plan, long_way))
+            short, long = plan.read(text, context, {}), plan.walk(text, context, {})
             assert replace(short, state=None) == replace(long, state=None)
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from babel.numbers import format_compact_decimal, format_decimal
 
-from scrapy_tidy.values.amounts.numbers import Number, detect_number, read_number
+from scrapy_tidy.values.amounts.numbers import Number, is_bare_number, read_number
 from scrapy_tidy.values.locales import UNKNOWN, locale_for
 from tests.values.tables import arbitrary_texts, rows, sample_of_locales
 
@@ -75,7 +75,8 @@ def test_texts_that_say_more_than_a_number(text):
     ],
 )
 def test_detected(text, locale, value):
-    assert detect_number(text, locale).value == value
+    assert is_bare_number(text, locale)
+    assert read_number(text, locale, whole=True).value == value
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,7 @@ def test_detected(text, locale, value):
     ],
 )
 def test_left_alone(text, locale):
-    assert detect_number(text, locale) is None
+    assert not (is_bare_number(text, locale) and read_number(text, locale, whole=True))
 
 
 @pytest.mark.parametrize("name", sample_of_locales())
@@ -115,7 +116,7 @@ def test_compact_numbers_read_back(name, width):
 
 def test_any_text_is_refused_or_read_as_a_number_that_reads_back():
     for text in arbitrary_texts():
-        for number in filter(None, (read_number(text, GERMAN), detect_number(text, UNKNOWN))):
+        for number in filter(None, (read_number(text, GERMAN), read_number(text, UNKNOWN, whole=True))):
             assert math.isfinite(number.value), text
             written = f"{Decimal(repr(number.value)):f}"
             assert read_number(written, UNKNOWN, separator=".").value == number.value, text

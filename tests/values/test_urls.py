@@ -1,13 +1,20 @@
 """The tables are model-labelled."""
 
 import random
-from contextlib import suppress
 
 import pytest
 from ada_url import join_url
 from w3lib.url import canonicalize_url
 
-from scrapy_tidy.values.urls import _join, domain_of, host_of, is_absolute_url, read_url, split_urls, url_key
+from scrapy_tidy.values.urls import (
+    _join_plain,
+    domain_of,
+    host_of,
+    is_absolute_url,
+    read_url,
+    split_urls,
+    url_key,
+)
 
 SITE = "https://example.com"
 BASE = f"{SITE}/shop/list?page=2"
@@ -208,5 +215,5 @@ def test_plain_urls_are_joined_as_a_browser_would():
     bases = ["https://shop.example/a/b?q=1#top", "https://shop.example", "http://u:p@shop.example:80/a/"]
     for _ in range(5000):
         text, base = pick.choice(starts) + "".join(pick.choices(pieces, k=4)), pick.choice(bases)
-        with suppress(ValueError):
-            assert _join(base, text) == join_url(base, text)
+        if url := _join_plain(base, text):
+            assert url == join_url(base, text)

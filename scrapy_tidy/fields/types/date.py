@@ -83,7 +83,8 @@ class Date(FieldType):
         if found is None:
             return refused("now") if now is None and self._lacks_only_now(text, context) else None
         start, end, guess, relative, shows, lossy = found
-        reading = Reading(start[: self._length], guess=None if guess in self._no_guesses else guess)
+        reading = Reading(start[: self._length])
+        reading.guess = None if guess in self._no_guesses else guess
         if shows:
             reading.proves = ((ORDER, shows),)
         else:

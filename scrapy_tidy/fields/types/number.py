@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.field import Field
-from scrapy_tidy.fields.reading import Conventions, Reading
+from scrapy_tidy.fields.reading import READ, Conventions, Reading
 from scrapy_tidy.fields.types.base import NUMBERS, Advice, FieldType, Topic, is_number
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings import converters as to
@@ -90,12 +90,9 @@ class Number(FieldType):
         if found is None:
             return None
         value, guess, shows, is_open, lossy, unit = found
-        reading = Reading(value, guess=guess, keeps_raw=lossy, is_open=is_open, lost_unit=unit)
-        if shows:
-            reading.proves = separator_proofs(text, shows)
-        if type(value) is float and could_be_thousands(value) and repr(value) != text:
-            reading.keeps_raw = True
-        return reading
+        keeps_raw = lossy or (type(value) is float and could_be_thousands(value) and repr(value) != text)
+        proves = separator_proofs(text, shows) if shows else ()
+        return Reading(value, READ, None, keeps_raw, guess, None, proves, is_open, unit)
 
     def detect(self, text: str, context: Context, shown: Conventions) -> Reading | None:
         if shown.get(FORCED_SEPARATOR) or self._separator:
@@ -118,4 +115,4 @@ class Number(FieldType):
 
     def _is_bare(self, text: str, context: Context, separator: str | None) -> bool:
         locale = self.field.locale or context.locale
-        return self._numbers.detect_number(text, locale, separator or None) is not None
+        return self._numbers.is_bare_number(text, locale, separator or None)

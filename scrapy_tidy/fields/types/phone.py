@@ -27,7 +27,8 @@ class Phone(FieldType):
         found = self._parse(text, self.field.locale or context.locale, whole=self.whole)
         if found is None:
             return None
-        reading = Reading(found.number, guess=found.guess)
+        reading = Reading(found.number)
+        reading.guess = found.guess
         if found.extension:
             reading.derive(self.names["extension"], found.extension)
         return reading

@@ -75,16 +75,18 @@ class Price(FieldType):
         self._currency = field.option("currency") or field.options.currency
         self._heading = None if field.option("currency") else currencies.named_in_heading(field.leaf)
         self._separator = field.option("decimal_separator")
-        self._as_amount: Callable[[Decimal], Any] = Decimal if field.option("decimal") else float
+        self._as_amount: Callable[[str], Any] = Decimal if field.option("decimal") else float
 
     def read(self, text: str, context: Context, shown: Conventions) -> Reading | None:
         locale = self.field.locale or context.locale
         stated, is_own = self._stated_currency(context.beside) if context.beside else (None, False)
         code = self._read_currency(stated, locale) if isinstance(stated, str) else None
-        hint = code or self._hint(locale)
+        hint = code or (self._hint(locale) if self._heading else self._currency)
         separator = shown.get(FORCED_SEPARATOR) or self._separator
-        parse, whole, name = self._prices.read_price, self.whole, self.field.leaf
-        found = parse(text, locale, whole=whole, currency=hint, separator=separator, name=name)
+        parse, whole, name, kind = self._prices.read_price, self.whole, self.field.leaf, self._as_amount
+        found = parse(
+            text, locale, whole=whole, currency=hint, separator=separator, name=name, as_amount=kind
+        )
         if found is None or (len(text) > _FLOAT_DIGITS and math.isinf(found.maximum or found.amount or 0)):
             return None
         if is_own and code and found.currency != code:
@@ -93,7 +95,10 @@ class Price(FieldType):
             if as_meant is None or as_meant.currency != found.currency:
                 return refused("currency")
         if found.open and (known := known_separator(text, shown, _topic(found.currency, shown))):
-            found = parse(text, locale, whole=whole, currency=hint, shown=known, name=name) or found
+            found = (
+                parse(text, locale, whole=whole, currency=hint, shown=known, name=name, as_amount=kind)
+                or found
+            )
         reading = self._reading(text, found)
         if is_own and code and found.currency != stated and self.names["currency"] in context.beside:
             reading.derive(self.names["currency"], Correction(found.currency))
@@ -106,7 +111,7 @@ class Price(FieldType):
     def convert(self, value: Any, context: Context) -> Reading | None:
         if not is_number(value):
             return None
-        amount = value if self.whole else self._as_amount(Decimal(str(value)))
+        amount = value if self.whole else self._as_amount(str(value))
         reading = Reading(amount, keeps_raw=could_be_thousands(value))
         locale, (stated, is_own) = self.field.locale or context.locale, self._stated_currency(context.beside)
         code = self._read_currency(stated, locale) if isinstance(stated, str) else None
@@ -135,12 +140,11 @@ class Price(FieldType):
         if currency:
             derived[self.names["currency"]] = currency
         if maximum is not None:
-            derived[self.names["max"]] = self._as_amount(maximum)
+            derived[self.names["max"]] = maximum
         if unit:
             derived[self.names["unit"]] = unit
-        value = None if amount is None else self._as_amount(amount)
         proves = _proofs(separator_proofs(text, shows), currency) if shows else ()
-        reading = Reading(value, READ, derived, True, guess, None, proves, is_open)
+        reading = Reading(amount, READ, derived, True, guess, None, proves, is_open)
         if is_open:
             reading.topic = f"{SEPARATOR} of {currency}"
         return reading

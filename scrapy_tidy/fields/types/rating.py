@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.field import Field
-from scrapy_tidy.fields.reading import Conventions, Reading
+from scrapy_tidy.fields.reading import READ, Conventions, Reading
 from scrapy_tidy.fields.records import spellings
 from scrapy_tidy.fields.types.base import NUMBER_WORDS, NUMBERS, FieldType, is_number
 from scrapy_tidy.settings import converters as to
@@ -65,7 +65,7 @@ class Rating(FieldType):
         if found is None:
             return None
         # With a scale, only the raw text tells a result from a score that is still to be rescaled.
-        return Reading(found.value, keeps_raw=found.rescaled or bool(self._scale))
+        return Reading(found.value, READ, None, found.rescaled or bool(self._scale))
 
 
 def _scale_beside(record: Mapping[Any, Any]) -> float | None:

@@ -40,7 +40,11 @@ class Url(FieldType):
             whole=self.whole,
             is_href=is_href,
         )
-        return Reading(url, is_relative=True) if url else None
+        if not url:
+            return None
+        reading = Reading(url)
+        reading.is_relative = True
+        return reading
 
     @classmethod
     def split(cls, text: str) -> list[str]:

@@ -75,17 +75,20 @@ def read_number(
     return None if value is None else tuple.__new__(Number, (value, *rest))  # twice as quick
 
 
-def detect_number(text: str, locale: Locale, shown: str | None = None) -> Number | None:
-    """Read a text that can only be a number, and is no code: not `007`, `+55` or a card number."""
+def is_bare_number(text: str, locale: Locale, shown: str | None = None) -> bool:
+    """Whether a text can only be a number, and is no code: not `007`, `+55` or a card number."""
     if not _is_bare(text) or (len(text) > _MAX_DIGITS and _loses_digits(text)):
-        return None
+        return False
+    if text.isdigit():
+        return True
     if _is_dotted(text) and (text.count(".") == 1) == (numerals.group_symbol(locale) == "."):
-        return None  # 1.234 could be either there, and elsewhere 1.200.300 is a version
+        return False  # 1.234 could be either there, and elsewhere 1.200.300 is a version
     if _is_comma_pair(text) and "," not in (shown, numerals.decimal_symbol(locale)):
-        return None  # sizes 8,10
-    if _is_spaced_code(text) and (_is_spaced_phone(text) or not numerals.group_symbol(locale).isspace()):
-        return None  # the postcode 560 001, or the phone 912 345 678
-    return read_number(text, locale, whole=True, shown=shown)
+        return False  # sizes 8,10
+    # Not the postcode 560 001, or the phone 912 345 678.
+    return not _is_spaced_code(text) or (
+        not _is_spaced_phone(text) and numerals.group_symbol(locale).isspace()
+    )
 
 
 def _loses_digits(text: str) -> bool:

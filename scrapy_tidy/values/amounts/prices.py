@@ -1,9 +1,10 @@
 """Prices: an amount or a range, with its currency and unit."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scrapy_tidy.values.amounts import currencies, numerals, separators
 from scrapy_tidy.values.amounts.lexicons import wording
@@ -27,8 +28,8 @@ _PLAIN_SYMBOLS = frozenset({"kr", "Rp", "Rs", "TL", "zl", "lei", "KSh", "Ksh", "
 
 
 class Price(NamedTuple):
-    amount: Decimal | None
-    maximum: Decimal | None = None
+    amount: Decimal | float | None
+    maximum: Decimal | float | None = None
     currency: str | None = None
     unit: str | None = None
     guess: str | None = None  # "separator" if two readings remained, "domain" for the currency
@@ -58,6 +59,7 @@ def read_price(
     separator: str | None = None,
     shown: str | None = None,
     name: str = "",
+    as_amount: Callable[[str], Any] = Decimal,
 ) -> Price | None:
     """Read the one price in a text. With `whole`, only if every word of the text is understood.
 
@@ -70,10 +72,10 @@ def read_price(
     for low, high, scaled_low, code, unit, guess, shows, is_open in _price_formats(
         shape, locale, whole, currency, separator, shown, name
     ):
-        amount, maximum = Decimal(low(*runs)) if low else None, None
+        amount, maximum = as_amount(low(*runs)) if low else None, None
         if high:
-            maximum = Decimal(high(*runs))
-            if scaled_low and (scaled := Decimal(scaled_low(*runs))) <= maximum:
+            maximum = as_amount(high(*runs))
+            if scaled_low and (scaled := as_amount(scaled_low(*runs))) <= maximum:
                 amount = scaled
             if amount is not None and amount > maximum:
                 return None

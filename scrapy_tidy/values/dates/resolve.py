@@ -55,7 +55,7 @@ class Resolver:
         if end is None:
             first = self._day(start)
             text = _write(self._at(first, start.clock) if start.clock else first, start)
-            return Date(text, None, self.guess, self.relative)
+            return tuple.__new__(Date, (text, None, self.guess, self.relative, None, False))  # twice as quick
         if end.is_time_only():
             first, last = self._hours(start, end)
         else:

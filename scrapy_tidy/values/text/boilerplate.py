@@ -6,7 +6,7 @@ from itertools import groupby
 
 from scrapy_tidy.patterns import lazy_regex
 
-_LONG_TEXT = 100
+LONG_TEXT = 100
 _LONGEST_SENTENCE = 400
 
 _HOME = "home|home ?page|startseite|accueil|in[ií]cio|página inicial|strona główna|hem|главная|trang chủ"
@@ -69,20 +69,21 @@ _SIGNS = ("ookie", "©", "opyr", "(c)", "eserv", "iserv", "éserv", "behalten", 
 _SEPARATORS = tuple(">›»/→|·•")
 
 
+def may_have_boilerplate(text: str) -> bool:
+    """A quick test. Plain searches in a plain loop take half the time of a pattern."""
+    for sign in _SIGNS:
+        if sign in text:
+            return True
+    for separator in _SEPARATORS:  # noqa: SIM110
+        if separator in text and f"{separator} " in text:
+            return True
+    return False
+
+
 def remove_boilerplate(text: str) -> str:
     """Cut boilerplate that fills whole lines, or that opens or closes the text."""
-    if len(text) < _LONG_TEXT:
+    if len(text) < LONG_TEXT or not may_have_boilerplate(text):
         return text
-    for sign in _SIGNS:  # plain searches in a plain loop take half the time of a pattern
-        if sign in text:
-            return _cut(text)
-    for separator in _SEPARATORS:
-        if separator in text and f"{separator} " in text:
-            return _cut(text)
-    return text
-
-
-def _cut(text: str) -> str:
     sentence_kind, opening_trail = _patterns()
     parts = ["\n", *_GAP.split(text), "\n"]  # sentences are at the odd places, between their gaps
     kinds = {

@@ -5,6 +5,7 @@ import re
 from scrapy_tidy.patterns import lazy_regex
 
 _ESCAPES = lazy_regex(r"(?:\\{1,4}+(?:u[0-9A-Fa-f]{4}|U000[12][0-9A-Fa-f]{4}|x[89A-Fa-f][0-9A-Fa-f]))++")
+_ANY_ESCAPE = lazy_regex(r"\\[uUx]")  # far quicker to search for
 _ONE_ESCAPE = lazy_regex(r"\\++[uUx]([0-9A-Fa-f]++)")
 _WINDOWS_PATH = lazy_regex(r"\b[A-Za-z]:\\(?![ux][0-9A-Fa-f]{2})")
 _OPENS_DATA = lazy_regex(r"""\s*+[\[{(][\s\[{(\d.,-]*+u?["']""")
@@ -17,7 +18,7 @@ def is_serialized(text: str) -> bool:
 
 def decode_escapes(text: str) -> str:
     r"""Decode `\u00f1` and `\xf1`, except in serialized data and in file paths."""
-    if "\\" not in text or is_serialized(text) or _WINDOWS_PATH.search(text):
+    if not _ANY_ESCAPE.search(text) or is_serialized(text) or _WINDOWS_PATH.search(text):
         return text
     return _ESCAPES.sub(_decode_run, text)
 

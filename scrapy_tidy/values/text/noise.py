@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from scrapy_tidy.patterns import lazy_regex
-from scrapy_tidy.values.text.boilerplate import remove_boilerplate
+from scrapy_tidy.values.text.boilerplate import LONG_TEXT, may_have_boilerplate, remove_boilerplate
 from scrapy_tidy.values.text.whitespace import collapse_whitespace
 
 _MAX_PASSES = 5
@@ -48,7 +48,9 @@ _LABEL = lazy_regex(
     re.IGNORECASE,
 )
 is_ad_label = re.compile(_ANY_LABEL, re.IGNORECASE).fullmatch
-_BEGINNINGS = frozenset(word[:2] for word in f"{_SPONSORED}|{_AD}".split("|"))
+_BEGINNINGS = frozenset(
+    (bracket + word)[:2] for word in f"{_SPONSORED}|{_AD}".split("|") for bracket in ("", "(")
+)
 
 
 class Denoised(NamedTuple):
@@ -59,6 +61,15 @@ class Denoised(NamedTuple):
 
 def remove_noise(text: str, extra: re.Pattern[str] | None = None) -> Denoised | None:
     """The text without its noise, or None if it has none."""
+    # Nearly all text fails these quick tests, of which any noise passes one.
+    if not (
+        extra
+        or "[" in text
+        or (text[:2].lower() in _BEGINNINGS and _LABEL.match(text))
+        or _may_end_in_link(text)
+        or (len(text) >= LONG_TEXT and may_have_boilerplate(text))
+    ):
+        return None
     found = _remove_once(text, extra)
     if found is None:
         return None
@@ -74,10 +85,9 @@ def _remove_once(text: str, extra: re.Pattern[str] | None) -> Denoised | None:
     rest = extra.sub("", text) if extra else text
     if "[" in rest:
         rest = _WIKI.sub("", rest)
-    label = _LABEL.match(rest) if rest[:3].lstrip("[(")[:2].lower() in _BEGINNINGS else None
-    if label:
+    if label := _LABEL.match(rest):
         rest = rest[label.end() :]
-    if rest.rstrip(_POINTERS)[-3:].lower() in _ENDINGS:
+    if _may_end_in_link(rest):
         rest = _remove_links(rest)
     body = remove_boilerplate(rest)
     if len(body) == len(text):
@@ -85,6 +95,10 @@ def _remove_once(text: str, extra: re.Pattern[str] | None) -> Denoised | None:
     return Denoised(
         collapse_whitespace(body, multiline=True), bool(label), bool(label) or len(body) < len(rest)
     )
+
+
+def _may_end_in_link(text: str) -> bool:
+    return text.rstrip(_POINTERS)[-3:].lower() in _ENDINGS
 
 
 def _remove_links(text: str) -> str:

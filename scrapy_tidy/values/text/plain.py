@@ -26,10 +26,13 @@ def _has_plain_characters(text: str) -> bool:
     )
 
 
-# Latin, Greek and Cyrillic characters that are plain in any company, so that one pass settles most text.
+# Letters, dashes and signs that are plain in any company, so that one pass settles most text.
 _EVERYDAY = "".join(
     character
-    for character in map(chr, (*range(0x180), *range(0x380, 0x460)))
+    for character in map(
+        chr, (*range(0x180), *range(0x380, 0x460), *range(0x2010, 0x2016), *range(0x20A0, 0x20C0))
+    )
     if _has_plain_characters(character * 2)
 )
-_is_everyday = re.compile(f"[{re.escape(_EVERYDAY)}]*+").fullmatch
+# The euro sign is also a piece of mojibake, so it is plain only among ASCII.
+_is_everyday = re.compile(rf"(?:[{re.escape(_EVERYDAY)}]++|(?<![^ -~])€(?![^ -~]))*+").fullmatch

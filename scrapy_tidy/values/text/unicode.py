@@ -21,7 +21,8 @@ def normalize_unicode(text: str, nfkc: bool = False) -> str:
     """NFC, with straight quotes and plain letters and digits for ligatures and full-width ones."""
     if text.isascii():
         return text
-    text = (_FOLDED_IN_DATA if is_serialized(text) else _FOLDED).sub(_fold, text)
+    if _FOLDED.search(text):
+        text = (_FOLDED_IN_DATA if is_serialized(text) else _FOLDED).sub(_fold, text)
     form: Literal["NFC", "NFKC"] = "NFKC" if nfkc else "NFC"
     if unicodedata.is_normalized(form, text):
         return text
