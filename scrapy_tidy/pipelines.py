@@ -42,8 +42,12 @@ class _Pipeline:
     def process_item(self, item: Any) -> Any:
         """Returns the item, never an awaitable, whatever the settings."""
         crawl = self._crawl
+        entry = crawl.entries.current()
+        if entry.steps_ahead:
+            entry.steps_ahead -= 1
+            return item
         try:
-            entry = self._apply(item)
+            self._apply(item, entry)
             if entry.fate == DELIVERED:
                 return crawl.entries.hand_on(entry)
         except TidyError as error:  # such as bad metadata in an item's class, which can't be known sooner
@@ -52,12 +56,12 @@ class _Pipeline:
             raise InvalidItem(str(error)) from None
         except Exception as error:
             crawl.reject(item, f"not cleaned: {error!r}")
-            crawl.fail(f"{type(self).__name__} failed on some items. They are in the rejects file.")
+            crawl.fail("A pipeline of scrapy-tidy failed on some items. They are in the rejects file.")
             raise
         raise _drop(entry)
 
-    def _apply(self, item: Any) -> CrawlEntry:
-        return self._crawl.apply(self.step, item)
+    def _apply(self, item: Any, entry: CrawlEntry) -> None:
+        self._crawl.apply(self.step, item, entry)
 
 
 def _drop(entry: CrawlEntry) -> DropItem:
@@ -90,11 +94,10 @@ class DedupPipeline(_Pipeline):
         if crawl.claims and is_plain and has_engine(crawl.crawler):
             self._asks_later = after_pipeline(crawl.crawler, self, self._ask_store)
 
-    def _apply(self, item: Any) -> CrawlEntry:
-        entry, claims = super()._apply(item), self._crawl.claims
-        if entry.claim and claims and not self._asks_later:
-            self._obey(entry, claims.verdicts_now([entry.claim]))
-        return entry
+    def _apply(self, item: Any, entry: CrawlEntry) -> None:
+        super()._apply(item, entry)
+        if entry.claim and self._crawl.claims and not self._asks_later:
+            self._obey(entry, self._crawl.claims.verdicts_now([entry.claim]))
 
     async def _ask_store(self, item: Any) -> Any:
         entry, claims = self._crawl.entries.current(), self._crawl.claims

@@ -13,6 +13,7 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.python.failure import Failure
 
 from scrapy_tidy.crawl import setup
+from scrapy_tidy.crawl.chain import Chain
 from scrapy_tidy.crawl.claims import Claims
 from scrapy_tidy.crawl.command import Command, errors_in_one_line
 from scrapy_tidy.crawl.compat import check_scrapy, has_dropped_requests, has_engine, has_requests_left
@@ -106,8 +107,10 @@ class Crawl:
         try:
             feeds = self._checked_feeds()
             setup.warn_of_idle_settings(run)
-            self.entries.has_other_pipelines, self._ending.may_return = setup.other_pipelines(crawler)
-            self.entries.follow(crawler, self._lose)
+            self._chain = chain = Chain(crawler, asks_store=self.claims is not None)
+            self.entries.has_other_pipelines = chain.has_others
+            self._ending.may_return = not chain.has_others_after_checks
+            self.entries.follow(crawler, self._lose, gathers=bool(chain.first_steps))
             self._health = Health(crawler, run)
             crawler.signals.connect(self._deliver, signals.item_scraped)
             crawler.signals.connect(self._reject_failed, signals.item_error)
@@ -123,14 +126,19 @@ class Crawl:
         except (TidyError, OSError) as error:
             self.stop(str(error))
 
-    def apply(self, step: str, item: Any) -> CrawlEntry:
-        """Take an item through one step. If that drops it, it has been counted."""
-        entry = self.entries.current()
-        self.entries.receive(entry, item, step)
-        self.run.steps.apply((step,), entry)
+    def apply(self, step: str, item: Any, entry: CrawlEntry) -> None:
+        """Take an item through a pipeline's step. If that drops it, it has been counted."""
+        if entry.is_new:
+            if entry.adapter is None:  # else it went with an earlier item
+                self._chain.take_first_steps(self.entries, self.run.steps)
+            entry.is_new, entry.steps_ahead = False, len(self._chain.first_steps) - 1
+            if entry.error:
+                raise entry.error
+        else:
+            self.entries.receive(entry, item, step)
+            self.run.steps.apply((step,), entry)
         if entry.fate != DELIVERED:
             self.record(entry)
-        return entry
 
     def record(self, entry: CrawlEntry) -> None:
         """Count an entry whose fate is known, and put it in the journal."""

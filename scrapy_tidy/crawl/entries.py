@@ -1,11 +1,13 @@
 """Follows each item of a crawl from pipeline to pipeline, and notes what other people's code does to it."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.utils.asyncio import is_asyncio_available
 
 from scrapy_tidy.crawl.compat import around_each_item
 from scrapy_tidy.crawl.items import adapter_for
@@ -19,6 +21,9 @@ _MAX_LOADED = 1000  # items that a loader has made and no pipeline has seen
 
 class CrawlEntry(Entry):
     is_counted = False
+    is_new = False  # it has come from the spider, and no pipeline has had it
+    steps_ahead = 0  # the next pipelines, whose steps it has already taken
+    error: Exception | None = None  # that one of those steps raised
     as_we_left_it: Record | None = None  # a copy, to tell what the next pipeline changes
 
 
@@ -37,15 +42,25 @@ class Entries:
     def __init__(self) -> None:
         self.has_other_pipelines = True
         self._loaded: dict[int, _Loaded] = {}
+        self._arrivals: list[CrawlEntry] = []
 
-    def follow(self, crawler: Crawler, on_lost: Callable[[CrawlEntry], None]) -> None:
-        """`on_lost` gets each entry that has left the pipelines uncounted."""
+    def follow(self, crawler: Crawler, on_lost: Callable[[CrawlEntry], None], *, gathers: bool) -> None:
+        """`on_lost` gets each entry that has left the pipelines uncounted.
+
+        If it `gathers`, an item waits one turn of the event loop, so that the others of its page catch up.
+        """
+        can_wait = is_asyncio_available()
 
         def wrap(start: Callable[..., Awaitable[None]]) -> Callable[..., Awaitable[None]]:
             async def start_with_entry(item: Any, *, response: Any) -> None:
                 entry = CrawlEntry(item, page_of(response), None)
                 token = _current.set(entry)
                 try:
+                    if gathers:
+                        entry.is_new = True
+                        self._arrivals.append(entry)
+                        if can_wait and response is not None:  # which keeps the spider open meanwhile
+                            await asyncio.sleep(0)
                     await start(item, response=response)
                 finally:
                     _current.reset(token)
@@ -60,6 +75,11 @@ class Entries:
         """A new one if no item is on its way from the spider, as when a pipeline is called by hand."""
         entry = _current.get(None)
         return CrawlEntry(None, None, None) if entry is None or entry.is_counted else entry
+
+    def take_arrivals(self) -> list[CrawlEntry]:
+        """The entries that have been gathered since the last call."""
+        arrivals, self._arrivals = self._arrivals, []
+        return arrivals
 
     def note_loaded(
         self, item: Any, mode: str, scraped: Record, cleaned: Record, withheld: Withheld | None

@@ -4,9 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.utils.misc import load_object
 from scrapy.utils.project import data_path
 
 from scrapy_tidy.errors import SettingsError
@@ -42,15 +40,6 @@ def paths_for_spider(options: Options, name: str) -> dict[str, Any]:
     """As in a feed's URI, `%(name)s` gives each spider of a project its own file."""
     paths = {"report": options.report, "rejects": options.rejects}
     return {key: path and path.replace("%(name)s", name) for key, path in paths.items()}
-
-
-def other_pipelines(crawler: Crawler) -> tuple[bool, bool]:
-    """Whether the crawl has pipelines that aren't ours, and whether they all come before our checks."""
-    orders = crawler.settings.getwithbase("ITEM_PIPELINES")
-    classes = map(load_object, sorted((each for each in orders if orders[each] is not None), key=orders.get))
-    steps = [cls.step if cls.__module__ == "scrapy_tidy.pipelines" else None for cls in classes]
-    checks = [at for at, cls_step in enumerate(steps) if cls_step in (VALIDATE, DEDUPLICATE)]
-    return None in steps, None not in steps[checks[0] if checks else 0 :]
 
 
 def nothing_to_shape(run: Run) -> SettingsError:

@@ -1,0 +1,64 @@
+"""Our pipelines among a crawl's others, and the steps that the items of one page take together."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from scrapy.crawler import Crawler
+from scrapy.pipelines import ItemPipelineManager
+from scrapy.utils.misc import load_object
+
+from scrapy_tidy.crawl.entries import CrawlEntry, Entries
+from scrapy_tidy.run.entry import DELIVERED
+from scrapy_tidy.run.steps import DEDUPLICATE, NORMALIZE, STEPS, VALIDATE, Steps
+
+
+class Chain:
+    """The crawl's pipelines, in their order. With `asks_store`, an item waits after DedupPipeline."""
+
+    def __init__(self, crawler: Crawler, *, asks_store: bool) -> None:
+        orders = crawler.settings.getwithbase("ITEM_PIPELINES")
+        paths = sorted((each for each in orders if orders[each] is not None), key=orders.get)
+        classes = map(load_object, paths)
+        steps: list[str] = [cls.step if cls.__module__ == "scrapy_tidy.pipelines" else "" for cls in classes]
+        checks = [at for at, step in enumerate(steps) if step in (VALIDATE, DEDUPLICATE)]
+        self.has_others = not all(steps)
+        self.has_others_after_checks = not all(steps[checks[0] if checks else 0 :])
+        # The steps that every item takes first, with no one else's code between them.
+        self.first_steps: list[str] = []
+        if load_object(crawler.settings["ITEM_PROCESSOR"]) is ItemPipelineManager:
+            direct = [step for step in STEPS if not (asks_store and step == DEDUPLICATE)]
+            self.first_steps = list(takewhile(direct.__contains__, steps))
+
+    def take_first_steps(self, entries: Entries, steps: Steps) -> None:
+        """For all the items that have arrived. Each is then rebuilt once, and a step runs best in a row.
+
+        An entry keeps any error, for its own pipeline to raise.
+        """
+        arrived = entries.take_arrivals()
+        _for_each(arrived, lambda entry: entries.receive(entry, entry.item, self.first_steps[0]))
+        for at, step in enumerate(self.first_steps):
+            rest = _normalize_together(arrived, steps) if (at, step) == (0, NORMALIZE) else arrived
+            _for_each(rest, partial(steps.apply, (step,)))
+
+
+def _normalize_together(entries: list[CrawlEntry], steps: Steps) -> list[CrawlEntry]:
+    """Gives those that must be normalized alone. After an error that is all, so that its item shows."""
+    if len(entries) > 1 and not any(entry.error or entry.loaded or not entry.adapter for entry in entries):
+        with suppress(Exception):
+            steps.apply_all([NORMALIZE], entries)
+            return []
+        for entry in entries:
+            entry.rewind()
+    return entries
+
+
+def _for_each(entries: list[CrawlEntry], action: Callable[[CrawlEntry], Any]) -> None:
+    for entry in entries:
+        if entry.fate == DELIVERED and entry.error is None:
+            try:
+                action(entry)
+            except Exception as error:  # The item's own code ran, or its class has bad metadata.
+                entry.error = error
