@@ -41,7 +41,7 @@ class Plan:
         self._stages = () if self.is_verbatim else tuple(stages)
         self._rewriter, self._rewrites = Rewriter.of(field), rewrites
         self._reader = field_type(field) if field_type else None
-        self.steps = list(self._all_steps(finds_links))
+        self._finds_links = finds_links
         is_usual = self._stages == DEFAULT_STAGES and not (self._rewriter and rewrites)
         shortcut = shortcut_for(self._reader, finds_links, self.walk) if self._reader and is_usual else None
         self.read: Read = shortcut or self.walk
@@ -87,15 +87,20 @@ class Plan:
         return None if value is NO_MATCH else value
 
     @cached_property
+    def steps(self) -> list[Step]:
+        """Listed on first need: most fields have only values that take the shortcut."""
+        return list(self._all_steps())
+
+    @cached_property
     def as_text(self) -> "Plan":
         """The plan for when the field's column turns out to be text."""
         plan = Plan(self.field, Text, self._stages, rewrites=self._rewrites, finds_links=True)
         plan.remember_in(self._readings)
         return plan
 
-    def _all_steps(self, finds_links: bool) -> Iterator[Step]:
+    def _all_steps(self) -> Iterator[Step]:
         as_link = self._other_plan(Url, self._stages, rewrites=self._rewrites)
-        links = [typing_steps.detect_link(as_link)] if finds_links else []
+        links = [typing_steps.detect_link(as_link)] if self._finds_links else []
         yield from links
         stages = self._stages
         if self._rewriter and self._rewrites:

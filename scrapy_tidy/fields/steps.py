@@ -25,7 +25,7 @@ TEXT_STAGES = ("encoding", "entities", "unicode", "whitespace")
 _MAX_ROUNDS = 5
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True)
 class Step:
     """`run` gets a reading whose state is one of `takes`, and returns it or a new one."""
 

@@ -40,13 +40,11 @@ class Integer(Number):
         may_be_fraction = self.whole and "count" not in words_of(field.leaf)  # 2.5 baths
         self._fraction = Number(field) if may_be_fraction else None
 
-    def read(self, text: str, context: Context, shown: Conventions) -> Reading | None:
-        reading = super().read(text, context, shown)
-        if reading is None and self._fraction:
-            return self._fraction.detect(text, context, shown) or self._fraction.detect_in_column(
-                text, context, shown
-            )
-        return reading
+    def _read_otherwise(self, text: str, context: Context, shown: Conventions) -> Reading | None:
+        if self._fraction is None:
+            return None
+        detected = self._fraction.detect(text, context, shown)
+        return detected or self._fraction.detect_in_column(text, context, shown)
 
     def convert(self, value: Any, context: Context) -> Reading | None:
         return Reading(int(value)) if not self.whole and is_number(value) and value == int(value) else None

@@ -88,7 +88,7 @@ class Number(FieldType):
             shown=known_separator(text, shown) if shown else None,
         )
         if found is None:
-            return None
+            return self._read_otherwise(text, context, shown)
         value, guess, shows, is_open, lossy, unit = found
         keeps_raw = lossy or (type(value) is float and could_be_thousands(value) and repr(value) != text)
         proves = separator_proofs(text, shows) if shows else ()
@@ -112,6 +112,10 @@ class Number(FieldType):
 
     def convert(self, value: Any, context: Context) -> Reading | None:
         return Reading(value, is_rewritten=could_be_thousands(value)) if is_number(value) else None
+
+    def _read_otherwise(self, text: str, context: Context, shown: Conventions) -> Reading | None:
+        """For text that is no number of this type."""
+        return None
 
     def _is_bare(self, text: str, context: Context, separator: str | None) -> bool:
         locale = self.field.locale or context.locale

@@ -105,7 +105,7 @@ class Price(FieldType):
         return reading
 
     def detect(self, text: str, context: Context, shown: Conventions) -> Reading | None:
-        is_price = self._prices.detect_price(text, self.field.locale or context.locale)
+        is_price = self._prices.is_bare_price(text, self.field.locale or context.locale)
         return self.read(text, context, shown) if is_price else None
 
     def convert(self, value: Any, context: Context) -> Reading | None:

@@ -19,9 +19,8 @@ from scrapy_tidy.values.locales import Locale, locale_for
 from scrapy_tidy.values.names import words_of
 
 _FREE = Amount((("0", 0),))
-_PREPOSITIONS = frozenset(
-    {"with", "without", "before", "after", "incl", "excl", "plus"}
-)  # price_with_shipping
+# As in `price_with_shipping`.
+_PREPOSITIONS = frozenset({"with", "without", "before", "after", "incl", "excl", "plus"})
 _could_be_money = re.compile(r"(?=.*\D)\D{0,7}\d[\d.,'’\s]{0,24}\D{0,8}").fullmatch
 # Letters that mean money wherever they stand beside a number.
 _PLAIN_SYMBOLS = frozenset({"kr", "Rp", "Rs", "TL", "zl", "lei", "KSh", "Ksh", "đ"})
@@ -87,11 +86,9 @@ def read_price(
     return first
 
 
-def detect_price(text: str, locale: Locale, shown: str | None = None) -> Price | None:
-    """Read a text that is only an amount and an unmistakable currency."""
-    if not _could_be_money(text) or not _is_money(shape_of(text)[0], locale):
-        return None
-    return read_price(text, locale, whole=True, shown=shown)
+def is_bare_price(text: str, locale: Locale) -> bool:
+    """Whether a text is only an amount and an unmistakable currency."""
+    return _could_be_money(text) is not None and _is_money(shape_of(text)[0], locale)
 
 
 @lru_cache(maxsize=SHAPES_KEPT)
