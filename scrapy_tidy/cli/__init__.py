@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,9 @@ class _Commands(click.Group):
         earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, earlier))
         atexit.register(gc.freeze)  # Else Python's last search for garbage takes a tenth of a short run.
+        # Records hold no cycles, and at Python's usual rate the search for them takes a tenth of the time.
+        ctx.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+        gc.set_threshold(50_000)
         try:
             with showing_notes():
                 super().invoke(ctx)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
 from secrets import token_hex
+from types import NoneType
 from typing import Any
 
 from scrapy_tidy.dedup.layout import Layout, LayoutCache
@@ -19,7 +20,6 @@ from scrapy_tidy.values.text.encoding import repair_encoding
 from scrapy_tidy.values.text.entities import decode_entities
 from scrapy_tidy.values.urls import is_absolute_url
 
-_SIMPLE = SCALARS - {type(None)}
 _ISO_DATE = lazy_regex(r"\d{4}(-\d\d|$)")
 
 # Whether a date's text, in a field with this locale of its own, counts from now.
@@ -84,15 +84,15 @@ class Comparer:
                 kind = "price" if layout.families[name].currency else layout.kinds[name]
                 if words := left_out(raw, value, kind):
                     values[raw_field] = words
-        if not _SIMPLE.issuperset(map(type, values.values())):
+        types = set(map(type, values.values()))
+        if NoneType in types:
             values = {name: value for name, value in values.items() if value is not None}
-            for name, value in values.items():
-                try:
-                    if type(value) not in _SIMPLE:
-                        values[name] = self.whole(value, f"{prefix}{name}.", is_relative)
-                except RecursionError:  # JSON has a way to write it
-                    if prefix:
-                        raise
+        for name, value in values.items() if not types <= SCALARS else ():
+            try:
+                values[name] = self.whole(value, f"{prefix}{name}.", is_relative)
+            except RecursionError:  # JSON has a way to write it
+                if prefix:
+                    raise
         return values
 
     def whole(self, value: Any, prefix: str, is_relative: IsRelative | None = None) -> Any:

@@ -119,7 +119,7 @@ class Identities:
             yield digest(base + canonical_json(["url", fold_code(keyed.values.get(keyed.shape.url))]))
         lasting, start = self.comparable(record, page, adapter), base or self._kind.encode()
         if base:
-            kinds = self._keys.plan(record, adapter).layout.kinds
+            kinds = self._keys.layout_of(record, adapter).fields.kinds
             texts = {
                 str(name): fold_text(value)
                 for name, value in lasting.items()

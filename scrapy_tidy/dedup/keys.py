@@ -43,10 +43,11 @@ class Part(NamedTuple):
     fold: Fold
 
 
-class Plan(NamedTuple):
+@dataclass(slots=True)
+class KeyLayout:
     """What is known of the records that have one list of field names."""
 
-    layout: Layout
+    fields: Layout
     visit: tuple[str, ...]  # the fields that don't count if they describe the visit
     chosen: tuple[Part, ...]  # TIDY_DEDUP_KEYS
     shapes: Layouts
@@ -56,17 +57,17 @@ class Keys:
     def __init__(self, options: Options, adapter_for: AdapterFor, kind: str = "") -> None:
         self._options, self._adapter_for, self._kind = options, adapter_for, kind
         self.comparer = Comparer(options, adapter_for)
-        self._plans: dict[Adapter, Layouts] = {}
+        self._layouts = Layouts(lambda key: self._lay_out(key[0], key[1:]))  # by adapter and names
 
     def read(self, record: Record, page: Page | None, adapter: Adapter) -> Keyed:
-        layout, visit, chosen, shapes = self.plan(record, adapter)
-        values = self.comparer.values(record, layout)
-        if visit:
-            remove_visit(values, visit)
-        shape: Shape = shapes[tuple(values)]
+        layout: KeyLayout = self._layouts[adapter, *record]
+        values = self.comparer.values(record, layout.fields)
+        if layout.visit:
+            remove_visit(values, layout.visit)
+        shape: Shape = layout.shapes[tuple(values)]
         site = self._site(values.get(shape.url), page) if shape.needs_site else None
         if not shape.folds:
-            found = self.read_parts(chosen, record, page) if chosen else None
+            found = self.read_parts(layout.chosen, record, page) if layout.chosen else None
             return Keyed(values, shape, {}, site, [digest(canonical_json(found))] if found else [])
         folded, keys = {}, []
         for label, name, fold in shape.folds:
@@ -83,17 +84,14 @@ class Keys:
 
     def ageless(self, record: Record, page: Page | None, adapter: Adapter) -> Record:
         """The values that `read` gives, fit to compare with those of another day."""
-        layout, visit, _, _ = self.plan(record, adapter)
-        values = self.comparer.ageless(record, page, layout)
-        remove_visit(values, visit)
+        layout = self.layout_of(record, adapter)
+        values = self.comparer.ageless(record, page, layout.fields)
+        remove_visit(values, layout.visit)
         return values
 
-    def plan(self, record: Record, adapter: Adapter) -> Plan:
-        plans = self._plans.get(adapter)
-        if plans is None:
-            plans = self._plans[adapter] = Layouts(partial(self._make_plan, adapter))
-        plan: Plan = plans[tuple(record)]
-        return plan
+    def layout_of(self, record: Record, adapter: Adapter) -> KeyLayout:
+        layout: KeyLayout = self._layouts[adapter, *record]
+        return layout
 
     def part(self, role: str, synonyms: tuple[str, ...], layout: Layout) -> Part:
         names = spellings(layout.kinds, synonyms) or tuple(path for path in synonyms if "." in path)
@@ -125,7 +123,7 @@ class Keys:
         url = (page and page.url) or self._options.base_url
         return _domain_of(url) if url else None
 
-    def _make_plan(self, adapter: Adapter, names: tuple[Any, ...]) -> Plan:
+    def _lay_out(self, adapter: Adapter, names: tuple[Any, ...]) -> KeyLayout:
         options, layout = self._options, self.comparer.layouts.of(dict.fromkeys(names), adapter)
         ignored = set(map(fold_name, options.dedup_ignore))
         roles = [role for role in options.dedup_keys or () if fold_name(role) not in ignored]
@@ -135,7 +133,7 @@ class Keys:
             options.mode.name != "table" or spellings(names, URL_NAMES) or own_id_of(names, self._kind)
         )
         visit = layout.row_numbers + (layout.places if is_listing else ())
-        return Plan(layout, visit, chosen, Layouts(partial(shape_of, options, layout, self._kind)))
+        return KeyLayout(layout, visit, chosen, Layouts(partial(shape_of, options, layout, self._kind)))
 
 
 @lru_cache(maxsize=256)

@@ -35,7 +35,7 @@ class Version1:
 
     def rows(self, record: Record, page: Page | None, adapter: Adapter) -> list[bytes]:
         """The rows under which a store may have the record."""
-        layout = self._keys.plan(record, adapter).layout
+        layout = self._keys.layout_of(record, adapter).fields
         content = digest(canonical_json(self._comparer.ageless(record, page, layout)))
         return [key + content[:CONTENT_SIZE] for key in self._keys_of(record, page, adapter) or [content]]
 
@@ -44,7 +44,7 @@ class Version1:
     ) -> Duplicate | None:
         """Under a mode's key, a job's digests can prove only an exact repeat."""
         options, keys = self._options, self._keys_of(record, page, adapter)
-        layout = self._keys.plan(record, adapter).layout
+        layout = self._keys.layout_of(record, adapter).fields
         body = canonical_json(self._comparer.ordered(record, layout))
         if not keys or options.dedup_keep != "first":
             wholes = [digest(key + body) for key in keys or [b""]]
@@ -58,14 +58,14 @@ class Version1:
         return None
 
     def _keys_of(self, record: Record, page: Page | None, adapter: Adapter) -> list[bytes]:
-        read, (layout, _, chosen, _) = self._keys.read_parts, self._keys.plan(record, adapter)
+        read, layout = self._keys.read_parts, self._keys.layout_of(record, adapter)
         if self._options.dedup_keys is not None:
-            return [digest(canonical_json(found))] if (found := read(chosen, record, page)) else []
+            return [digest(canonical_json(found))] if (found := read(layout.chosen, record, page)) else []
         if adapter not in self._parts:
             self._parts[adapter] = Layouts(lambda names: self._mode_parts(dict.fromkeys(names), adapter))
         keys, ids, address = self._parts[adapter][tuple(record)]
         if self._options.mode.name == "list":
-            keys = [tuple(part for part in keys[0] if _is_text(part.role, record, layout))[:3]]
+            keys = [tuple(part for part in keys[0] if _is_text(part.role, record, layout.fields))[:3]]
         for parts in keys:
             if found := read(parts, record, page):
                 for part in ids:
@@ -79,7 +79,7 @@ class Version1:
         return []
 
     def _mode_parts(self, record: Record, adapter: Adapter) -> tuple[list[_Parts], _Parts, Part]:
-        mode, part, layout = self._options.mode, self._keys.part, self._keys.plan(record, adapter).layout
+        mode, part, layout = self._options.mode, self._keys.part, self._keys.layout_of(record, adapter).fields
         ignored = set(map(fold_name, self._options.dedup_ignore))
         names = [name for name in record if name not in layout.skipped and isinstance(name, str)]
         keys = [

@@ -8,7 +8,7 @@ from babel.numbers import format_currency, get_currency_precision
 
 from scrapy_tidy.values.amounts.cldr import english_tables
 from scrapy_tidy.values.amounts.currencies import current_codes, local_currencies
-from scrapy_tidy.values.amounts.prices import detect_price, read_price
+from scrapy_tidy.values.amounts.prices import is_bare_price, read_price
 from scrapy_tidy.values.locales import UNKNOWN, locale_for
 from tests.values.tables import arbitrary_texts, rows, sample_of_locales
 
@@ -121,7 +121,9 @@ def test_texts_that_say_more_than_a_price(text):
     ],
 )
 def test_detection(text, expected):
-    assert describe(detect_price(text, UNKNOWN)) == expected
+    assert (
+        describe(read_price(text, UNKNOWN, whole=True) if is_bare_price(text, UNKNOWN) else None) == expected
+    )
 
 
 def test_texts_of_one_shape_keep_their_own_values():
@@ -148,7 +150,7 @@ def test_prices_formatted_by_babel_read_back(name):
 
 def test_any_text_is_refused_or_read_as_a_sound_price():
     for text in arbitrary_texts():
-        for price in filter(None, (read_price(text, GERMAN), detect_price(text, UNKNOWN))):
+        for price in filter(None, (read_price(text, GERMAN), read_price(text, UNKNOWN, whole=True))):
             ends = [end for end in price[:2] if end is not None]
             assert ends, text
             assert ends == sorted(ends), text
@@ -158,9 +160,9 @@ def test_prices_keep_only_their_own_language_in_babels_memory():
     script = """
 from babel import localedata
 from scrapy_tidy.values.locales import locale_for
-from scrapy_tidy.values.amounts.prices import detect_price, read_price
+from scrapy_tidy.values.amounts.prices import is_bare_price, read_price
 read_price("ab 1.299,50 € pro Monat", locale_for("de-DE"))
-detect_price("3 rooms", locale_for("de-DE"))
+is_bare_price("3 rooms", locale_for("de-DE"))
 read_price("3 doubloons", locale_for("de-DE"))
 print(*sorted({name.partition("_")[0] for name in localedata._cache}))
 """
