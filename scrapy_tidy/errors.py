@@ -1,6 +1,7 @@
 """The errors that people see. Each message names the cause and, where there is one, the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class TidyError(Exception):
@@ -17,6 +18,25 @@ class InputError(TidyError):
 
 class OutputError(TidyError):
     """A file, store or service can't be written to."""
+
+
+@contextmanager
+def blaming(label: str) -> Iterator[None]:
+    """Say in which setting, or part of one, an error arose."""
+    try:
+        yield
+    except TidyError as error:
+        error.args = (f"{label}: {error}",)
+        raise
+
+
+@contextmanager
+def as_output_error(finding: str, *causes: type[Exception]) -> Iterator[None]:
+    """Make an OutputError of these errors of a library. Its message starts with the `finding`."""
+    try:
+        yield
+    except causes as error:
+        raise OutputError(f"{finding}: {error}.") from error
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> SettingsError:

@@ -4,10 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from scrapy_tidy.errors import SettingsError, unknown
 from scrapy_tidy.fields.describe import derived_names, describe_field
-from scrapy_tidy.fields.records import spellings
+from scrapy_tidy.fields.records import MARKS, spellings
 from scrapy_tidy.settings.options import Options
-
-_ADDED = ("sponsored", "tidy_errors")  # by cleaning, whether or not this input gives cause to
 
 
 def parse_columns(columns: Sequence[str]) -> dict[str, str]:
@@ -22,7 +20,7 @@ def parse_columns(columns: Sequence[str]) -> dict[str, str]:
 def resolve_columns(headings: Mapping[str, str], names: Collection[str], options: Options) -> dict[str, str]:
     """The same headings, by the fields as the input spells them. `names` are the input's."""
     own = {*names, *(name for name in options.fields if not spellings(names, [name]))}
-    known = {*own, *options.enrich, *_ADDED}
+    known = {*own, *options.enrich, *MARKS}
     for name in own:
         known.update(derived_names(describe_field(name, name, {}, options)).values())
     resolved = {}

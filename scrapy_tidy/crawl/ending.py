@@ -16,7 +16,7 @@ from scrapy_tidy.crawl.feeds import Feeds
 from scrapy_tidy.crawl.job import Job
 from scrapy_tidy.crawl.stats import publish_counts
 from scrapy_tidy.crawl.waiting import run_in_thread
-from scrapy_tidy.errors import OutputError, SettingsError
+from scrapy_tidy.errors import OutputError, blaming
 from scrapy_tidy.fields.records import as_plain
 from scrapy_tidy.formats.files import open_output
 from scrapy_tidy.redaction import without_credentials
@@ -51,10 +51,8 @@ class CrawlEnding(Ending):
 
             self._webhook, self.notify = Webhook.parse(run.options.webhook), self._send_webhook
         if run.options.transform:
-            try:
+            with blaming("TIDY_TRANSFORM"):
                 self._pipeline = parse_transform(run.options.transform, True, crawler.settings)
-            except SettingsError as error:
-                raise SettingsError(f"TIDY_TRANSFORM: {error}") from None
             self.transform = self._run_transform
 
     def is_already_over(self, feeds: Feeds, job: Job | None) -> bool:

@@ -18,7 +18,6 @@ from scrapy_tidy.delivery.destinations import is_database
 from scrapy_tidy.formats.disk import has_content
 from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.run.ending import Delivery
-from scrapy_tidy.run.entry import Entry
 from scrapy_tidy.run.journal import Journal
 from scrapy_tidy.run.local_files import APPEND
 from scrapy_tidy.run.own_files import check_own_files
@@ -93,10 +92,6 @@ class Feeds:
         for feed in self._feeds:
             await feed.start(journal, holds_items=holds_items)
         self.live = [feed for feed in self._feeds if feed.is_live]
-
-    async def send(self, entry: Entry) -> None:
-        for feed in self.live:
-            await feed.send(entry)
 
     async def store(self, journal: Journal | None, *, is_good: bool, is_pause: bool) -> Delivery:
         """Write and store the feeds. With no `journal`, only those that are live, as they are."""

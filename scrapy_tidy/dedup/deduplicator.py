@@ -11,12 +11,12 @@ from scrapy_tidy.dedup.claims import ClaimMaker
 from scrapy_tidy.dedup.digests import Index, canonical_json, digest
 from scrapy_tidy.dedup.fingerprints import BLANKS
 from scrapy_tidy.dedup.keys import Keyed, Keys
-from scrapy_tidy.dedup.merge import MARKS, Merge, completeness
+from scrapy_tidy.dedup.merge import Merge, completeness
 from scrapy_tidy.dedup.verdicts import Differences, Duplicate, Group, Held, Load, Loser, Verdict
 from scrapy_tidy.dedup.version_1 import Version1
 from scrapy_tidy.errors import unknown
 from scrapy_tidy.fields.page import Page
-from scrapy_tidy.fields.records import Adapter, AdapterFor, Record, spellings
+from scrapy_tidy.fields.records import MARKS, Adapter, AdapterFor, Record, spellings
 from scrapy_tidy.fields.tally import bump
 from scrapy_tidy.settings.options import Options
 

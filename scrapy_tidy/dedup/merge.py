@@ -3,11 +3,10 @@
 from typing import Any
 
 from scrapy_tidy.dedup.layout import Family, LayoutCache
-from scrapy_tidy.fields.records import Adapter, AdapterFor, Record, is_empty
+from scrapy_tidy.fields.records import MARKS, Adapter, AdapterFor, Record, is_empty
 
 _DEEPEST = 10  # below this, a nested record counts as one value
 _MOST_CONTACTS = 100
-MARKS = ("sponsored", "tidy_errors")  # these speak of one record, and are no part of its data
 
 
 def completeness(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from scrapy_tidy.errors import OutputError, SettingsError, TidyError
+from scrapy_tidy.formats.base import Fields, headings_of
 from scrapy_tidy.redaction import without_credentials
 
 T = TypeVar("T")
@@ -50,13 +51,10 @@ class Service(ABC):
     def _upload(self, path: Path, columns: list[str]) -> str | None:
         """Send the file. Return a warning if the service couldn't hold all of it."""
 
-    def deliver(self, path: Path, fields: Any = None) -> None:
+    def deliver(self, path: Path, fields: Fields | None = None) -> None:
         """Send a local file, and delete it only once all that it holds has arrived."""
-        # As in a feed, `fields` has names, or gives each a heading in a dict or in pairs.
-        pairs = fields.items() if isinstance(fields, Mapping) else fields or ()
-        columns = [field if isinstance(field, str) else field[-1] for field in pairs]
         try:
-            warning = self._upload(path, columns)
+            warning = self._upload(path, list(headings_of(fields).values()))
         except Exception as error:  # Each client has error classes of its own, and those of its transport.
             raise OutputError(
                 f"Could not deliver to {self.uri}: {self._cause(error)}. The data is kept in {path}"

@@ -9,6 +9,8 @@ from scrapy_tidy.settings.declarations import Declaration
 from scrapy_tidy.values.names import fold_name
 
 COLLECTIONS = (list, tuple, set, frozenset)
+# Cleaning adds these only to a record that gives cause to. They speak of it, and are no part of its data.
+MARKS = ("sponsored", "tidy_errors")
 
 
 class Adapter(Protocol):

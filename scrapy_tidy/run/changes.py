@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol
 from urllib.parse import quote
 
@@ -11,7 +11,7 @@ from scrapy_tidy.changes.comparing import RecordComparer
 from scrapy_tidy.changes.comparison import Comparison, Scraped
 from scrapy_tidy.changes.outputs import ChangeOutputs, output_for
 from scrapy_tidy.changes.proof import Coverage
-from scrapy_tidy.errors import OutputError, TidyError
+from scrapy_tidy.errors import as_output_error, blaming
 from scrapy_tidy.fields.records import MAPPING, as_plain
 from scrapy_tidy.fields.tally import OTHER
 from scrapy_tidy.formats.files import STDOUT
@@ -22,6 +22,7 @@ from scrapy_tidy.run.entry import ELSEWHERE, INVALID, MERGED, NEAR_DUPLICATE, En
 from scrapy_tidy.run.held_back import held_back
 from scrapy_tidy.run.run import UNNAMED, Run
 
+_explained = partial(as_output_error, "Can't compare the records in the temporary folder", sqlite3.Error)
 SEVERAL_WORKERS = "the crawl is one of several workers"
 
 
@@ -70,7 +71,7 @@ class Changes:
     def commit(self) -> None:
         """Move the baseline. Raises OutputError."""
         assert self._comparison
-        with _named("TIDY_CHANGES_STORE"), _explained():
+        with blaming("TIDY_CHANGES_STORE"), _explained():
             self._old.save(self._comparison)
 
     def document(self) -> dict[str, Any] | None:
@@ -115,13 +116,13 @@ def track_changes(run: Run, settings: Mapping[str, Any]) -> Changes:
     from scrapy_tidy.changes.baseline import Baseline
 
     options, is_named = run.options, run.name != UNNAMED
-    with _named("TIDY_CHANGES"):
+    with blaming("TIDY_CHANGES"):
         wanted = [output_for(uri, each, run.name) for uri, each in options.changes.items()]
         outputs = ChangeOutputs(wanted, f"{run.name}_changes" if is_named else "changes", settings)
     # Files that are cleaned in one folder have only their outputs to tell them apart.
     name = run.name if is_named else without_credentials(next(iter(options.changes)))
     default = f"sqlite:///{quote(str(run.data_folder / 'tidy' / 'changes.sqlite'))}"
-    with _named("TIDY_CHANGES_STORE"):
+    with blaming("TIDY_CHANGES_STORE"):
         return Changes(run, outputs, Baseline(options.changes_store or default, name))
 
 
@@ -132,19 +133,3 @@ def scraped(run: Run, entries: Iterable[Entry]) -> Iterator[Scraped]:
             record = as_plain(record, run.adapter_for)
         if entry.adapter:
             yield record, entry.page, run.steps.kind_of(entry.adapter).name
-
-
-@contextmanager
-def _named(setting: str) -> Iterator[None]:
-    try:
-        yield
-    except TidyError as error:
-        raise type(error)(f"{setting}: {error}") from None
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        raise OutputError(f"Can't compare the records in the temporary folder: {error}.") from error

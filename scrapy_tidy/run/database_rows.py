@@ -8,7 +8,7 @@ from scrapy_tidy.dedup.digests import DIGEST_SIZE
 from scrapy_tidy.dedup.identity import Identities
 from scrapy_tidy.delivery.databases.rows import TIMES, Row
 from scrapy_tidy.fields.describe import derived_names, describe_field
-from scrapy_tidy.fields.records import MAPPING, Adapter, Layouts, Record, as_plain
+from scrapy_tidy.fields.records import MAPPING, MARKS, Adapter, Layouts, Record, as_plain
 from scrapy_tidy.formats.base import Fields, headings_of
 from scrapy_tidy.formats.plain import simplify
 from scrapy_tidy.formats.records import select_fields
@@ -24,7 +24,6 @@ Choose = Callable[[Entry], Iterable[Entry]]
 Chooser = Callable[[], Choose]
 Chosen = tuple[Entry, int, Adapter, Record]  # the number is that of `EntryRow.part`
 
-_MARKS = ("sponsored", "tidy_errors")  # Cleaning adds these only to a record that gives cause to.
 _IDENTITY_SETTINGS = (
     "MODE",
     "FIELDS",
@@ -149,7 +148,7 @@ class RowMaker:
     ) -> tuple[str, ...]:
         """The columns that may hold what was derived from an earlier value of one of these fields."""
         options, headings = self._run.steps.kind_of(adapter).options, self._headings
-        stale = list(_MARKS)
+        stale = list(MARKS)
         for name in names:
             field = describe_field(name, name, adapter.declarations.get(name, {}), options)
             for role, derived in derived_names(field).items():

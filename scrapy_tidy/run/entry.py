@@ -19,6 +19,8 @@ SEEN_BEFORE = "seen_before"
 MERGED = "merged"
 ELSEWHERE = "elsewhere"  # someone else's pipeline dropped it, or failed on it
 
+EXACT_REPEAT = "duplicate: an exact repeat"  # the reason of a REPEAT
+
 END = "end"  # in place of a step's name: after the last one
 
 

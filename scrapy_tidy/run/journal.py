@@ -8,10 +8,11 @@ import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from scrapy_tidy.errors import OutputError
+from scrapy_tidy.errors import OutputError, as_output_error
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.run.entry import DELIVERED, Entry
 from scrapy_tidy.run.locks import WriterLock, has_writer
@@ -49,6 +50,8 @@ class Journal:
 
     def __init__(self, path: Path | None, packer: Packer) -> None:
         self.path, self._packer = path, packer
+        finding = f"Can't use the journal {path or 'in the temporary folder'}"
+        self._explained = partial(as_output_error, finding, sqlite3.Error, OSError)
         self._connection: sqlite3.Connection | None = None
         self._lock: WriterLock | None = None
         self.waiting: list[Row] = []  # not on disk yet
@@ -138,7 +141,7 @@ class Journal:
         return map(self._entry, self._pages(query, 0))
 
     def entry(self, id: int, *, with_origin: bool = False) -> Entry:
-        with _explained(self):
+        with self._explained():
             query = f"SELECT {_COLUMNS}{', origin' * with_origin} FROM {_ENTRIES} WHERE id = ?"
             return self._entry(self._db().execute(query, [id]).fetchone())
 
@@ -193,7 +196,7 @@ class Journal:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with _explained(self), self._db() as db:
+        with self._explained(), self._db() as db:
             db.execute("BEGIN")
             yield db
 
@@ -228,14 +231,14 @@ class Journal:
         return self._connection
 
     def _value(self, query: str) -> Any:
-        with _explained(self):
+        with self._explained():
             return self._db().execute(query).fetchone()[0]
 
     def _pages(self, query: str, after: int) -> Iterator[Row]:
         """Rows that begin with their key, without it. No cursor stays open, so the caller may write."""
         while True:
             rows, size = list[Row](), 0
-            with _explained(self):
+            with self._explained():
                 cursor = self._db().execute(query, [after])
                 while size < _BATCH_BYTES and len(rows) < _BATCH_ROWS and (more := cursor.fetchmany(50)):
                     rows += more
@@ -271,12 +274,3 @@ def left_journals(*data_folders: Path) -> list[Path]:
 
 def _fate(entry: Entry) -> str | None:
     return None if entry.fate == DELIVERED else entry.fate
-
-
-@contextmanager
-def _explained(journal: Journal) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, OSError) as error:
-        where = journal.path or "in the temporary folder"
-        raise OutputError(f"Can't use the journal {where}: {error}.") from error

@@ -44,6 +44,10 @@ class Rejects:
             self._fail(error)
             logger.warning("Not in the rejects file: %s", line.decode())
 
+    def add_cut(self, item: Any, field: str) -> None:
+        """For an item that was delivered, but not with all of one field."""
+        self.add(item, f"cut: {field} doesn't fit in a spreadsheet cell")
+
     def close(self) -> None:
         file, self._file = self._file, None
         try:

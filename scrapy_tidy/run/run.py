@@ -11,7 +11,7 @@ from scrapy_tidy.fields.context import page_url
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import MAPPING, AdapterFor, as_plain, mappings_only
 from scrapy_tidy.fields.tally import Tally
-from scrapy_tidy.run.entry import DELIVERED, SEEN_BEFORE, Entry
+from scrapy_tidy.run.entry import DELIVERED, EXACT_REPEAT, SEEN_BEFORE, Entry
 from scrapy_tidy.run.folders import DATA_FOLDER, run_file
 from scrapy_tidy.run.journal import Journal
 from scrapy_tidy.run.own_files import check_own_files
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 UNNAMED = "tidy"
 
-# A record that is known to be delivered, by this run or another, needs no place in the rejects file.
-_REPEAT, _SAME = "duplicate: an exact repeat", "duplicate: another run delivered it"
+# Like an exact repeat, such a record is known to be delivered, and needs no place in the rejects file.
+_SAME = "duplicate: another run delivered it"
 
 
 class Run:
@@ -99,7 +99,7 @@ class Run:
         steps.tally.add_item(
             steps.kind_of(entry.adapter).name, entry.fate, entry.broken_rules, entry.differing
         )
-        if entry.fate != DELIVERED and entry.reason and entry.reason not in (_REPEAT, _SAME):
+        if entry.fate != DELIVERED and entry.reason and entry.reason not in (EXACT_REPEAT, _SAME):
             self.reject(entry, is_rejected=is_rejected)
         elif (
             entry.withheld
@@ -123,8 +123,7 @@ class Run:
     def keep_cut_cell(self, record: Any, field: str) -> None:
         """The `on_cut` of a writer whose format limits a cell."""
         self.tally.cut_cells += 1
-        reason = f"cut: {field} doesn't fit in a spreadsheet cell"
-        self.rejects.add(as_plain(record, self.adapter_for), reason)
+        self.rejects.add_cut(as_plain(record, self.adapter_for), field)
 
     def ask_store(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         """Pass entries on, in batches, with the dedup store's verdict on those that have a claim."""

@@ -2,16 +2,18 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from scrapy_tidy.dedup.digests import digest
 from scrapy_tidy.delivery.databases.rows import BATCH_ROWS, Row
-from scrapy_tidy.errors import OutputError
+from scrapy_tidy.errors import OutputError, as_output_error
 from scrapy_tidy.formats.plain import to_json
 from scrapy_tidy.run.database_rows import EntryRow
 
 FORMAT_VERSION = 1
+
+_explained = partial(as_output_error, "Can't keep track of the rows that a database has", sqlite3.Error)
 
 # `added` has the rows that the database lacked until this run. `final` has those that the run ends with.
 _TABLES = f"""
@@ -91,11 +93,3 @@ class SentRows:
 
 def _content(row: Row) -> bytes:
     return digest(to_json(row.record))
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        raise OutputError(f"Can't keep track of the rows that a database has: {error}.") from error

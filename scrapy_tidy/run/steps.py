@@ -13,6 +13,7 @@ from scrapy_tidy.fields.withheld import Withheld
 from scrapy_tidy.run.entry import (
     DELIVERED,
     END,
+    EXACT_REPEAT,
     INVALID,
     NEAR_DUPLICATE,
     REPEAT,
@@ -181,7 +182,7 @@ class Steps:
         if duplicate is None:
             entry.claim = claim
         elif duplicate.is_identical:
-            entry.drop(REPEAT, "duplicate: an exact repeat")
+            entry.drop(REPEAT, EXACT_REPEAT)
         else:
             entry.differing = duplicate.differences.names
             entry.drop(NEAR_DUPLICATE, f"duplicate: {duplicate.differences.describe()}")

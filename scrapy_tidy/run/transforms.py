@@ -76,7 +76,7 @@ def _clean(run: Run, records: Iterable[Record]) -> Iterator[Record]:
 
 def _keeping_in(rejects: Rejects) -> Callable[[Mapping[str, Any], str], None]:
     def keep_cut_cell(record: Mapping[str, Any], field: str) -> None:
-        rejects.add(record, f"cut: {field} doesn't fit in a spreadsheet cell")
+        rejects.add_cut(record, field)
         if rejects.problem:
             raise OutputError(rejects.problem)
 

@@ -1,8 +1,7 @@
 """What a pipeline asks for, checked as a whole before any work."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -17,7 +16,7 @@ from scrapy_tidy.delivery.destinations import (
     read_source,
     seen_from,
 )
-from scrapy_tidy.errors import SettingsError, TidyError, unknown
+from scrapy_tidy.errors import SettingsError, blaming, unknown
 from scrapy_tidy.formats.files import STDOUT
 from scrapy_tidy.formats.registry import READABLE, format_named, format_of
 from scrapy_tidy.redaction import without_credentials
@@ -75,16 +74,6 @@ def parse_pipeline(
     if isinstance(given, str | PathLike):
         return _Parser(Path(given).parent, has_input, settings).parse(load_document(Path(given)))
     return _Parser(Path(), has_input, settings).parse(given)
-
-
-@contextmanager
-def blaming(label: str) -> Iterator[None]:
-    """Say in which part of the pipeline an error arose."""
-    try:
-        yield
-    except TidyError as error:
-        error.args = (f"{label}: {error}",)
-        raise
 
 
 class _Parser:

@@ -1,6 +1,5 @@
 """Run a checked pipeline: every step first, and only then the outputs."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from os import PathLike
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from scrapy_tidy.delivery.destinations import is_remote
-from scrapy_tidy.errors import InputError, OutputError
+from scrapy_tidy.errors import InputError, OutputError, blaming
 from scrapy_tidy.fields.records import Record
 from scrapy_tidy.formats.disk import has_content
 from scrapy_tidy.formats.files import STDOUT
@@ -20,11 +19,9 @@ from scrapy_tidy.settings.options import Options
 from scrapy_tidy.transform import joins
 from scrapy_tidy.transform.database import Database, Table, cause_of, open_database
 from scrapy_tidy.transform.loading import load, load_records
-from scrapy_tidy.transform.pipeline import INPUT, Output, Pipeline, Source, Step, blaming
+from scrapy_tidy.transform.pipeline import INPUT, Output, Pipeline, Source, Step
 from scrapy_tidy.transform.saving import records_of, saving
 from scrapy_tidy.transform.sql import run_sql
-
-logger = logging.getLogger(__name__)
 
 _JOINS: Mapping[str, Callable[..., Table]] = {"dedup": joins.dedup, "ref": joins.ref, "merge": joins.merge}
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from scrapy_tidy.values.amounts import cldr
 from scrapy_tidy.values.locales import Locale
+from scrapy_tidy.values.names import word_set
 
 # What neither CLDR nor ISO 3166 has: abbreviations, and names that have been replaced.
 _SHORT_FORMS = {
@@ -40,9 +41,7 @@ _SHORT_FORMS = {
 }
 _PARTS = {"GB": "England, Scotland, Wales, Northern Ireland"}  # which the code doesn't tell apart
 # CLDR's regions that ISO 3166 doesn't count as countries. Kosovo's XK is in wide use, and stays.
-_NO_COUNTRIES = frozenset(
-    {"AC", "CP", "CQ", "DG", "EA", "EU", "EZ", "IC", "QO", "TA", "UN", "XA", "XB", "ZZ"}
-)
+_NO_COUNTRIES = word_set("AC CP CQ DG EA EU EZ IC QO TA UN XA XB ZZ")
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 _FLAG_TO_LETTERS = {0x1F1E6 + at: ord("A") + at for at in range(26)}
 _BRACKETS = re.compile(r"(.+?) ?[(\[](.+)[)\]]")

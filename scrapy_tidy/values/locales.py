@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from scrapy_tidy.patterns import lazy_regex
+from scrapy_tidy.values.names import word_set
 
 if TYPE_CHECKING:
     import babel
@@ -16,9 +17,8 @@ _TAG = lazy_regex(
 )
 
 # Country domains that are sold worldwide, and so say nothing about a site's country.
-_VANITY_DOMAINS = frozenset(
-    {"ac", "ad", "ai", "as", "bz", "cc", "cd", "co", "dj", "fm", "gg", "im", "io", "la", "ly", "me", "ms"}
-    | {"nu", "sc", "sh", "so", "sr", "su", "tk", "to", "tv", "vc", "ws"}
+_VANITY_DOMAINS = word_set(
+    "ac ad ai as bz cc cd co dj fm gg im io la ly me ms nu sc sh so sr su tk to tv vc ws"
 )
 _REGISTRY_LABELS = frozenset({"com", "edu", "gob", "gov", "net", "org"})
 

@@ -8,6 +8,11 @@ _TOKEN = re.compile(rf"^_|{_WORD.pattern}|[^\w\s-]")  # `_id` is not `id`, nor `
 _LONGEST_NAME = 200
 
 
+def word_set(text: str) -> frozenset[str]:
+    """For a table of words that is written with only spaces between them."""
+    return frozenset(text.split())
+
+
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name[:_LONGEST_NAME])]
 

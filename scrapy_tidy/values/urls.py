@@ -5,20 +5,21 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 from scrapy_tidy.patterns import lazy_regex
+from scrapy_tidy.values.names import word_set
 from scrapy_tidy.values.text.entities import decode_entities
 from scrapy_tidy.values.text.escapes import decode_escapes
 from scrapy_tidy.values.text.markup import is_markup
 
 # Click ids and session ids. Only names that never choose content: `ref`, `source` and `id` often do.
 _TRACKING_PREFIXES = ("utm_", "mtm_", "hsa_", "pd_rd_", "pf_rd_")
-_TRACKING = frozenset(
+_TRACKING = word_set(
     """
     __hsfp __hssc __hstc _ga _gl _hsenc _hsmi _openstat dclid epik fbclid gad_campaignid gad_source
     gbraid gclid gclsrc igsh igshid irclickid li_fat_id mc_cid mc_eid mkt_tok msclkid oly_anon_id
     oly_enc_id pk_campaign pk_kwd pk_medium pk_source s_kwcid srsltid ttclid twclid vero_conv vero_id
     wbraid yclid ysclid
     cfid cftoken jsessionid oscsid phpsessid xtcsid zenid
-    """.split()  # noqa: SIM905
+    """
 )
 # These name a visit only if their value is a long token: `sid=12` may be a shop.
 _SESSION_NAMES = r"session_?id|sessid|aspsessionid\w*|(?:force_)?sid"

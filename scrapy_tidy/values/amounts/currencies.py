@@ -12,6 +12,7 @@ from scrapy_tidy.values.amounts.templates import INVISIBLES, shape_of
 from scrapy_tidy.values.amounts.tokens import Lexicon, Meaning, kinds_of, scan
 from scrapy_tidy.values.digits import MAX_TYPED_LENGTH
 from scrapy_tidy.values.locales import UNKNOWN, Locale
+from scrapy_tidy.values.names import word_set
 
 # Babel leaves out CLDR's narrow symbols, and CLDR lacks what people type.
 _SPELLINGS = {
@@ -51,31 +52,13 @@ _SHARED = {
 # What a name that several share means by itself: dollars, pounds, yuan, won, roubles.
 _USUAL = ("USD", "GBP", "CNY", "KRW", "RUB")
 # Codes that are also everyday words, brands or units, and so count only in capitals.
-WORD_CODES = frozenset(
-    {"ALL", "AMD", "BAM", "BOB", "COP", "CUP", "CVE", "GEL", "KGS", "MAD", "MOP", "PEN", "PHP", "RUB", "SOS"}
-    | {"SSP", "TOP", "TRY", "SDG", "BSD", "ERN", "SRD"}
+WORD_CODES = word_set(
+    "ALL AMD BAM BOB COP CUP CVE GEL KGS MAD MOP PEN PHP RUB SOS SSP TOP TRY SDG BSD ERN SRD"
 )
 # Codes that are known widely enough to mean money on any page. Many others are also units: 20 AWG, 95 RON.
-MAJOR_CODES = frozenset(
-    {"AED", "ARS", "AUD", "BRL", "CAD", "CHF", "CLP", "CNY", "CZK", "DKK", "EGP", "EUR", "GBP", "HKD", "HUF"}
-    | {
-        "IDR",
-        "ILS",
-        "INR",
-        "JPY",
-        "KRW",
-        "MXN",
-        "MYR",
-        "NGN",
-        "NOK",
-        "NZD",
-        "PKR",
-        "PLN",
-        "SEK",
-        "SGD",
-        "THB",
-    }
-    | {"TWD", "UAH", "USD", "VND", "ZAR"}
+MAJOR_CODES = word_set(
+    "AED ARS AUD BRL CAD CHF CLP CNY CZK DKK EGP EUR GBP HKD HUF IDR ILS INR JPY KRW MXN MYR NGN NOK NZD "
+    "PKR PLN SEK SGD THB TWD UAH USD VND ZAR"
 )
 
 
