@@ -94,7 +94,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    """Import each door when it is first asked for: most of them bring in Scrapy."""
+    """Import each public name when it is first asked for: most of them bring in Scrapy."""
     if name in ("exporters", "processors"):
         return import_module(f"{__name__}.{name}")
     if name not in __all__:

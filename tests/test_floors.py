@@ -1,4 +1,4 @@
-"""Imports point down the floors, never up and never in a circle, and only the doors know Scrapy."""
+"""Imports point down the floors, never up and never in a circle, and only the top two know Scrapy."""
 
 import ast
 from graphlib import TopologicalSorter
@@ -24,7 +24,7 @@ FLOORS = {
     "run": 4,
     "crawl": 5,
 }
-SCRAPY, DOORS = 5, 6
+SCRAPY, PUBLIC = 5, 6
 
 
 def module_name(path):
@@ -47,9 +47,9 @@ def imports(module):
 def floor(module):
     top, _, rest = module.partition(".")
     if top == "scrapy_tidy" and rest != "transform":  # people import that package's own two functions
-        return FLOORS.get(rest.partition(".")[0], DOORS)
+        return FLOORS.get(rest.partition(".")[0], PUBLIC)
     if top == "scrapy_tidy":
-        return DOORS
+        return PUBLIC
     return SCRAPY if top in ("scrapy", "itemadapter", "itemloaders", "twisted") else 0
 
 
@@ -60,6 +60,6 @@ def test_no_import_points_up():
 
 
 def test_no_import_goes_in_a_circle():
-    # The package itself names its doors only for type checkers.
+    # The package itself names its public modules only for type checkers.
     graph = {module: set(imports(module)) & set(MODULES) for module in MODULES if module != "scrapy_tidy"}
     assert set(TopologicalSorter(graph).static_order()) == set(MODULES)

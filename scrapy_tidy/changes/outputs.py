@@ -19,14 +19,14 @@ from scrapy_tidy.fields.records import Record
 from scrapy_tidy.formats.base import OnCut
 
 
-class Output(NamedTuple):
+class ChangeOutput(NamedTuple):
     place: str
     format: str | None = None
     append: bool = False
     fields: Any = None  # the columns to pick, as a feed's `fields`
 
 
-def output_for(uri: str, options: Mapping[str, Any], name: str) -> Output:
+def output_for(uri: str, options: Mapping[str, Any], name: str) -> ChangeOutput:
     """An entry of TIDY_CHANGES. `name` is the spider's."""
     stamp = datetime.now(UTC).strftime("%Y-%m-%dT%H-%M-%S")
     place = uri.replace("%(name)s", name).replace("%(time)s", stamp)
@@ -34,13 +34,13 @@ def output_for(uri: str, options: Mapping[str, Any], name: str) -> Output:
         append = options["mode"] == "append" if options.get("mode") else not options["overwrite"]
     else:
         append = is_database(place) or (path_of(place) is None and default_mode(place) == "append")
-    return Output(place, options.get("format"), append, options.get("fields"))
+    return ChangeOutput(place, options.get("format"), append, options.get("fields"))
 
 
 class ChangeOutputs:
     """Built before any work: it raises a TidyError for an output that is bound to fail."""
 
-    def __init__(self, outputs: Sequence[Output], table: str, settings: Mapping[str, Any]) -> None:
+    def __init__(self, outputs: Sequence[ChangeOutput], table: str, settings: Mapping[str, Any]) -> None:
         """`table` is for a database whose URI names none."""
         # Histories go last: rows that were added can't be taken back if another output fails.
         self.outputs = sorted(outputs, key=lambda output: (output.append, is_remote(output.place)))

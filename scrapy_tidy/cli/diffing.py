@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from scrapy_tidy.changes.comparison import Comparison
-from scrapy_tidy.changes.outputs import ChangeOutputs, Output
+from scrapy_tidy.changes.outputs import ChangeOutput, ChangeOutputs
 from scrapy_tidy.changes.rows import CHANGE, CHANGED_AT, CHANGED_FIELDS
 from scrapy_tidy.cli.cleaning import check_request
 from scrapy_tidy.cli.inputs import BrokenLines, Request, read_inputs
@@ -52,7 +52,7 @@ def diff_files(request: Request, outputs: Outputs, key: list[str] | None) -> Non
         names |= _clean(request, new_file, new, ending, broken)
         ending.fail_if_empty()
         outputs.check_columns(names and {*names, *_added_columns(names)}, options)
-        targets = [Output(*target, outputs.headings) for target in outputs.targets]
+        targets = [ChangeOutput(*target, outputs.headings) for target in outputs.targets]
         ending.changes = Changes(new, ChangeOutputs(targets, "changes", request.settings), _OldFile(old))
         if broken.count:
             ending.changes.gap = "some lines couldn't be read"

@@ -1,1 +1,1 @@
-"""What the Scrapy doors share."""
+"""Scrapy's side of a run, which the pipelines, loaders, exporters and storages share."""

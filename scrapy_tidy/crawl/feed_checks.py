@@ -18,7 +18,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy_tidy.crawl.feed import Feed
 from scrapy_tidy.delivery.destinations import DESTINATIONS
 from scrapy_tidy.errors import SettingsError, unknown
-from scrapy_tidy.formats.disk import check_writable, has_content
+from scrapy_tidy.formats.disk import check_writable, has_content, is_regular
 from scrapy_tidy.formats.registry import BY_ANY_NAME
 from scrapy_tidy.formats.writers import writer_for
 from scrapy_tidy.redaction import without_credentials
@@ -70,7 +70,7 @@ def _check_path(path: Path, must_be_new: bool, taken: set[Path]) -> None:
             f"{path} exists, and the feed's mode is 'create'. "
             "Overwrite it with -O, or add to it with FEED_MODE = 'append'."
         )
-    if path.is_file() or not path.exists():  # A device or a pipe can be shared.
+    if is_regular(path):  # A device or a pipe can be shared.
         if path.resolve() in taken:
             raise SettingsError(f"Two feeds write to {path}. Give each a file of its own.")
         taken.add(path.resolve())

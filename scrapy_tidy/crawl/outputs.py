@@ -17,9 +17,10 @@ from scrapy.utils.defer import ensure_awaitable
 
 from scrapy_tidy.crawl.compat import local_path
 from scrapy_tidy.errors import OutputError, TidyError
+from scrapy_tidy.formats.disk import is_regular
 from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.report.wording import counted
-from scrapy_tidy.run.local_files import LocalFile, is_regular
+from scrapy_tidy.run.local_files import LocalFile
 
 logger = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from typing import Any
 from scrapy_tidy.fields.records import is_empty
 from scrapy_tidy.formats.plain import SCALARS
 from scrapy_tidy.patterns import lazy_regex
+from scrapy_tidy.values.names import word_set
 from scrapy_tidy.values.urls import is_absolute_url, url_key
 
 Fold = Callable[[Any], Any]
@@ -15,11 +16,9 @@ _ACCENTS = lazy_regex("[\u0300-\u036f]")
 _INITIALS = lazy_regex(r"(?<![\w'])(?:[^\W\d_]\.){1,5}[^\W\d_]\b")  # l.l.c, n.w
 _APOSTROPHES = lazy_regex("['’‘`´ʼ]")
 _NO_WORD = lazy_regex(r"[\s!-%(-/:-@\[-`{-~\xa1-\xa9\xab-\xb1\xb4-\xb8\xbb\xbf\u2010-\u205e\u3001-\u301f™]+")
-_LEGAL_FORMS = frozenset(
-    """
-    ab ag aps bv co company corp corporation eirl gbr gmbh inc incorporated kft kg limited llc llp lp
-    ltd ltda mbh nfp nv ohg oy pc plc pllc pte pty pvt sa sarl sas sl srl sro ug
-    """.split()  # noqa: SIM905
+_LEGAL_FORMS = word_set(
+    "ab ag aps bv co company corp corporation eirl gbr gmbh inc incorporated kft kg limited llc llp lp ltd "
+    "ltda mbh nfp nv ohg oy pc plc pllc pte pty pvt sa sarl sas sl srl sro ug"
 )
 _ADDRESS_WORDS = {
     spelling: spellings.split()[0]

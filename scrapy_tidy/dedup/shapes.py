@@ -18,7 +18,7 @@ from scrapy_tidy.dedup.layout import Layout
 from scrapy_tidy.fields.records import Record, by_folded_name, spellings, spellings_in
 from scrapy_tidy.settings.modes import URL_NAMES, Mode
 from scrapy_tidy.settings.options import Options
-from scrapy_tidy.values.names import fold_name, words_of
+from scrapy_tidy.values.names import fold_name, word_set, words_of
 
 EXACT_TYPES = ("id", "url", "verbatim")
 
@@ -27,12 +27,10 @@ _THINGS = ("listing", "ad", "advert", "offer", "variant", "job", "event", "artic
 _OWN_IDS = ("id", "_id", "uuid", "guid", *(f"{thing}_id" for thing in _THINGS), "sku", "asin", "product_id")
 
 # A field with one of these words in its name is a site's own: another site has another value for it.
-_SITE_WORDS = frozenset(
-    """
-    id uid uuid guid ref reference slug sku source domain url urls link links href permalink
-    image images img photo logo thumbnail rating ratings stars score review reviews
-    description desc summary snippet posted published updated created
-    """.split()  # noqa: SIM905
+_SITE_WORDS = word_set(
+    "id uid uuid guid ref reference slug sku source domain url urls link links href permalink image images "
+    "img photo logo thumbnail rating ratings stars score review reviews description desc summary snippet "
+    "posted published updated created"
 )
 _COMMON_WORDS = frozenset({"website", "homepage", "tax", "vat"})  # as in `website_url` and `tax_id`
 

@@ -10,14 +10,13 @@ from typing import Any
 from scrapy_tidy.settings.declarations import Declaration
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.locales import locale_for
-from scrapy_tidy.values.names import fold_name, split_column, words_of
+from scrapy_tidy.values.names import fold_name, split_column, word_set, words_of
 
 DECLARED = ("settings", "metadata", "mode")  # the other origins of a type are "name" and "value"
 
 # In fields with such names, `NA` may be Namibia, North America or sodium.
-_CODE_WORDS = frozenset(
-    {"country", "countries", "region", "regions", "continent", "state", "province"}
-    | {"code", "codes", "iso", "ticker", "symbol", "element"}
+_CODE_WORDS = word_set(
+    "country countries region regions continent state province code codes iso ticker symbol element"
 )
 
 

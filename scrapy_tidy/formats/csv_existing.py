@@ -25,7 +25,7 @@ class RawRow(NamedTuple):
 
 
 @dataclass
-class Layout:
+class CsvLayout:
     """Where an existing file has its header, and how its rows are written."""
 
     dialect: dict[str, Any]
@@ -56,7 +56,7 @@ def check_encoding(path: Path, encoding: str) -> int:
     return len(decoder.getstate()[0])
 
 
-def read_layout(path: Path, encoding: str, dialect: dict[str, Any], names: Iterable[str]) -> Layout:
+def read_layout(path: Path, encoding: str, dialect: dict[str, Any], names: Iterable[str]) -> CsvLayout:
     """Read the whole file, to which rows with these column `names` are to be added."""
     wanted = set(map(loose_name, names))
     with path.open("rb") as file:
@@ -103,16 +103,16 @@ def raw_rows(lines: Iterable[str], dialect: dict[str, Any]) -> Iterator[RawRow]:
         taken.clear()
 
 
-def _find_header(lines: list[str], dialect: dict[str, Any], wanted: set[str]) -> Layout:
+def _find_header(lines: list[str], dialect: dict[str, Any], wanted: set[str]) -> CsvLayout:
     """The first row that has text, unless a fuller one below it names more of the `wanted` columns."""
-    found, best = Layout(dialect), (0, 0)
+    found, best = CsvLayout(dialect), (0, 0)
     for number, (raw, cells, _) in enumerate(islice(raw_rows(lines, dialect), _TITLE_ROWS)):
         named, filled = _score(cells, wanted)
         if filled > best[1] and (named > best[0] or not found.header):
             line_end = raw[len(raw.rstrip("\r\n")) :]
             if not line_end or (line_end == "\r" and number + 1 == len(lines)):  # It may be half of CRLF.
                 line_end = dialect["lineterminator"]
-            found, best = Layout({**dialect, "lineterminator": line_end}, cells, number), (named, filled)
+            found, best = CsvLayout({**dialect, "lineterminator": line_end}, cells, number), (named, filled)
     return found
 
 

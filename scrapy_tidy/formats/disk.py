@@ -48,6 +48,12 @@ def appended_path(file: IO[bytes]) -> Path | None:
     return path if path and "a" in file.mode and has_content(path) else None
 
 
+def is_regular(path: Path) -> bool:
+    """Not a device or a pipe, which can only be written in place. It needn't exist yet."""
+    is_stream = path.parent == Path("/dev") or str(path).startswith(("/dev/fd/", "/proc/"))
+    return not is_stream and (path.is_file() or not path.exists())
+
+
 def has_content(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from scrapy_tidy.formats.base import append_error
-from scrapy_tidy.formats.disk import check_writable, has_content, replacing, writing
+from scrapy_tidy.formats.disk import check_writable, has_content, is_regular, replacing, writing
 from scrapy_tidy.formats.registry import format_of, is_gzip
 from scrapy_tidy.formats.writers import Writer, writer_for
 
@@ -64,8 +64,7 @@ def _open(target: str | PathLike[str], append: bool, stack: ExitStack) -> IO[byt
         return sys.stdout.buffer
     path = Path(target)
     path.parent.mkdir(parents=True, exist_ok=True)
-    # A pipe or device is written in place.
-    in_place = append or (path.exists() and not path.is_file())
+    in_place = append or not is_regular(path)
     file = stack.enter_context(path.open("ab") if in_place else replacing(path))
     if is_gzip(path):
         return cast("IO[bytes]", stack.enter_context(gzip.GzipFile(path.name, "wb", 6, file)))

@@ -22,12 +22,6 @@ def failed_run_path(path: Path) -> Path:
     return sibling(path, "failed-run")
 
 
-def is_regular(path: Path) -> bool:
-    """Not a device or a pipe, which can only be written in place."""
-    is_stream = path.parent == Path("/dev") or str(path).startswith(("/dev/fd/", "/proc/"))
-    return not is_stream and (path.is_file() or not path.exists())
-
-
 class LocalFile:
     """One run's writing of one path. It can start over at any time, from what the path held before the run.
 

@@ -13,7 +13,7 @@ import duckdb
 
 from scrapy_tidy.delivery.destinations import is_database, is_remote, open_target
 from scrapy_tidy.formats.base import OnCut
-from scrapy_tidy.formats.disk import replacing, write_error
+from scrapy_tidy.formats.disk import is_regular, replacing, write_error
 from scrapy_tidy.formats.escaping import FIRST_CHARACTERS, FORMULA_START, SIGNED_NUMBER, escape_formula
 from scrapy_tidy.formats.files import STDOUT
 from scrapy_tidy.formats.plain import to_json
@@ -78,9 +78,7 @@ def is_formula(text: str) -> str:
 
 
 def _is_plain_file(target: str) -> bool:
-    if target == STDOUT or is_remote(target) or is_gzip(target):
-        return False
-    return Path(target).is_file() or not Path(target).exists()
+    return not (target == STDOUT or is_remote(target) or is_gzip(target)) and is_regular(Path(target))
 
 
 def _has_json_type(column: SqlColumn) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from scrapy_tidy.dedup.folding import address_words
 from scrapy_tidy.dedup.similar.words import MOST_WORDS, Words, pair_up
+from scrapy_tidy.values.names import word_set
 
 _UNIT = re.compile(
     r"(?:#|\b(?:suite|ste|unit|apt|apartment|flat|room|rm|floor|fl)\b\.?) ?#? ?(?:\w?-?\d\w*|\w\b)", re.I
@@ -14,16 +15,14 @@ _UNIT = re.compile(
 _HOUSE_NUMBER = re.compile(r"(\d{1,6})[a-z]?")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _DIRECTIONS = frozenset({"n", "s", "e", "w", "ne", "nw", "se", "sw"})
-_STREET_TYPES = frozenset(
-    "st ave blvd rd dr ln ct pl sq ter pkwy hwy cir cres trl way".split()  # noqa: SIM905
-)
+_STREET_TYPES = word_set("st ave blvd rd dr ln ct pl sq ter pkwy hwy cir cres trl way")
 _FILLERS = _STREET_TYPES | frozenset(
     "rue via calle rua ul de del la le les du des da do di the of and at".split()  # noqa: SIM905
 )
 _CITY_FILLERS = frozenset({"city", "greater", "area", "metropolitan", "metro", "the", "of"})
 # Most towns have such a street, so a chain can have the same address in two of them.
-_EVERYWHERE = frozenset(
-    "main high market church station park broadway oak elm maple ctr king queen haupt bahnhof".split()  # noqa: SIM905
+_EVERYWHERE = word_set(
+    "main high market church station park broadway oak elm maple ctr king queen haupt bahnhof"
 )
 
 

@@ -13,6 +13,7 @@ from scrapy_tidy.dedup.similar.grouping import Match
 from scrapy_tidy.dedup.similar.reading import Labelled
 from scrapy_tidy.dedup.similar.words import MOST_WORDS, Words, pair_up
 from scrapy_tidy.formats.plain import to_text
+from scrapy_tidy.values.names import word_set
 
 _GENDERS = re.compile(r"\b[mwfdxh](?: ?[/|] ?[mwfdxh])+\b|\ball genders?\b|[*:/]-?in\b", re.IGNORECASE)
 _FILLERS = frozenset({"the", "a", "an", "and", "of", "at", "in", "for", "with", "to"})
@@ -37,14 +38,10 @@ _JOB_WORDS = {
     "iv": "4",
 }
 # One board adds these to a title, and another doesn't.
-_JOB_NOTES = frozenset(
-    {"remote", "hybrid", "onsite", "full", "time", "fulltime", "permanent", "urgent", "new"}
-)
+_JOB_NOTES = word_set("remote hybrid onsite full time fulltime permanent urgent new")
 _FIRM_NOTES = frozenset({"group", "holdings", "international", "com", "technologies", "uk", "us", "usa"})
 # With one of these, a title is of something that goes with the event.
-_SIDE_EVENTS = frozenset(
-    {"parking", "vip", "after", "afterparty", "pre", "workshop", "matinee", "rehearsal", "kids", "package"}
-)
+_SIDE_EVENTS = word_set("parking vip after afterparty pre workshop matinee rehearsal kids package")
 _SALARY_MARGIN = 1.05
 
 

@@ -22,7 +22,7 @@ _FLOAT_DIGITS = 17
 _STARTS_WITH_YEAR = re.compile(r"\d{4}-").match  # only saves time
 
 
-class Kind(Flag):
+class ValueKind(Flag):
     """What a value needs of its column. The kinds of many values are joined with `|`."""
 
     NULL = 0
@@ -55,73 +55,77 @@ class Type(IntEnum):
     TEXT = auto()
 
 
-DECIMALS = Kind.SHORT_DECIMAL | Kind.DECIMAL | Kind.FAR_DECIMAL
-HOLDS: Mapping[Type, Kind] = {
-    Type.BOOLEAN: Kind.BOOLEAN,
-    Type.INTEGER: Kind.SMALL_INT | Kind.LONG_INT,
-    Type.FLOAT: Kind.SMALL_INT | Kind.FLOAT | Kind.FAR_FLOAT,
-    Type.DECIMAL: Kind.SMALL_INT | Kind.LONG_INT | Kind.FLOAT | Kind.FAR_FLOAT | DECIMALS,
+DECIMALS = ValueKind.SHORT_DECIMAL | ValueKind.DECIMAL | ValueKind.FAR_DECIMAL
+HOLDS: Mapping[Type, ValueKind] = {
+    Type.BOOLEAN: ValueKind.BOOLEAN,
+    Type.INTEGER: ValueKind.SMALL_INT | ValueKind.LONG_INT,
+    Type.FLOAT: ValueKind.SMALL_INT | ValueKind.FLOAT | ValueKind.FAR_FLOAT,
+    Type.DECIMAL: ValueKind.SMALL_INT | ValueKind.LONG_INT | ValueKind.FLOAT | ValueKind.FAR_FLOAT | DECIMALS,
     # A date gets no midnight, and a time no zone, that the page didn't give: a mixture is text.
-    Type.DATE: Kind.DATE,
-    Type.DATETIME: Kind.DATETIME,
-    Type.INSTANT: Kind.INSTANT,
-    Type.JSON: Kind.JSON,
-    Type.TEXT: ~Kind.NULL,
+    Type.DATE: ValueKind.DATE,
+    Type.DATETIME: ValueKind.DATETIME,
+    Type.INSTANT: ValueKind.INSTANT,
+    Type.JSON: ValueKind.JSON,
+    Type.TEXT: ~ValueKind.NULL,
 }
 
 
-def kind_of(value: Any) -> Kind:
+def kind_of(value: Any) -> ValueKind:
     """Cleaning leaves dates as ISO 8601 text, so such text counts as a date."""
     if isinstance(value, str):
         value = moment_of(value) or value
     match value:
         case None:
-            return Kind.NULL
+            return ValueKind.NULL
         case bool():
-            return Kind.BOOLEAN
+            return ValueKind.BOOLEAN
         case int() if -(2**63) <= value < 2**63:
-            return Kind.SMALL_INT if abs(value) <= 2**53 else Kind.LONG_INT
+            return ValueKind.SMALL_INT if abs(value) <= 2**53 else ValueKind.LONG_INT
         case float():
             is_near = not value or 10.0 ** (_FLOAT_DIGITS - _PLACES) <= abs(value) < 10.0**_WHOLE_DIGITS
-            return Kind.FLOAT if is_near else Kind.FAR_FLOAT
+            return ValueKind.FLOAT if is_near else ValueKind.FAR_FLOAT
         case int():
             return _kind_of_exact(Decimal(value), may_be_short=False)
         case Decimal():
             return _kind_of_exact(value, may_be_short=True)
         case datetime() if value.utcoffset() is None:
-            return Kind.DATETIME
+            return ValueKind.DATETIME
         case datetime():  # In the first and last year, UTC may be out of range.
-            return Kind.INSTANT if MINYEAR < value.year < MAXYEAR else Kind.TEXT
+            return ValueKind.INSTANT if MINYEAR < value.year < MAXYEAR else ValueKind.TEXT
         case date():
-            return Kind.DATE
+            return ValueKind.DATE
         case list() | dict():
-            return Kind.JSON
-    return Kind.TEXT
+            return ValueKind.JSON
+    return ValueKind.TEXT
 
 
-def kinds_of(values: Sequence[Any]) -> Kind:
+def kinds_of(values: Sequence[Any]) -> ValueKind:
     """The kinds among a column's values, without a look at each where their classes say enough."""
     classes = set(map(type, values)) - {NoneType}
     if classes and classes <= {list, dict}:
-        return Kind.JSON
+        return ValueKind.JSON
     if classes == {str}:
         if not any(map(moment_of, filter(_STARTS_WITH_YEAR, filter(None, values)))):
-            return Kind.TEXT
+            return ValueKind.TEXT
         values = list(set(values))
     elif classes in ({int}, {float}, {bool}):
         # The numbers furthest from zero, and the one nearest to it, are the hardest to hold.
         numbers = list(filter(None, values)) or [classes.pop()()]
         values = [min(numbers), max(numbers), min(numbers, key=abs)]
-    return reduce(or_, set(map(kind_of, values)), Kind.NULL)
+    return reduce(or_, set(map(kind_of, values)), ValueKind.NULL)
 
 
-def _kind_of_exact(number: Decimal, *, may_be_short: bool) -> Kind:
+def _kind_of_exact(number: Decimal, *, may_be_short: bool) -> ValueKind:
     whole_digits, places = number.adjusted() + 1, -int(number.as_tuple().exponent)
     if max(whole_digits, places) > _MOST_DIGITS:
-        return Kind.TEXT
+        return ValueKind.TEXT
     if whole_digits > _WHOLE_DIGITS or places > _PLACES:
-        return Kind.FAR_DECIMAL
-    return Kind.SHORT_DECIMAL if may_be_short and Decimal(repr(float(number))) == number else Kind.DECIMAL
+        return ValueKind.FAR_DECIMAL
+    return (
+        ValueKind.SHORT_DECIMAL
+        if may_be_short and Decimal(repr(float(number))) == number
+        else ValueKind.DECIMAL
+    )
 
 
 def as_moment(value: Any) -> Any:
@@ -164,7 +168,7 @@ _PARSERS: Mapping[Type, Callable[[str], Any]] = {
 }
 
 
-def narrowed(value: Any, to: Type, kinds: Kind) -> Any:
+def narrowed(value: Any, to: Type, kinds: ValueKind) -> Any:
     """What a wider column made of a value of one of `kinds`, as it was before. None if it was none such."""
     text = to_text(value)
     try:

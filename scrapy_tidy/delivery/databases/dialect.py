@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from scrapy_tidy.batching import batched
 from scrapy_tidy.delivery.databases.address import words_of
-from scrapy_tidy.delivery.databases.column_types import HOLDS, Kind, Type
+from scrapy_tidy.delivery.databases.column_types import HOLDS, Type, ValueKind
 from scrapy_tidy.delivery.databases.engine import may_pass
 from scrapy_tidy.delivery.databases.rows import BATCH_ROWS, KEY, RefusedError
 
@@ -41,7 +41,7 @@ class Dialect(ABC):
 
     max_fields: ClassVar[int]
     types: ClassVar[Mapping[Type, str]]
-    holds: ClassVar[Mapping[Type, Kind]] = HOLDS
+    holds: ClassVar[Mapping[Type, ValueKind]] = HOLDS
     key_type: ClassVar[str]
     table_options: ClassVar[str] = ""
     placeholder: ClassVar[str] = "%s"
@@ -92,7 +92,7 @@ class Dialect(ABC):
         """Whether the driver's error is the fault of a row."""
 
     @classmethod
-    def type_for(cls, kinds: Kind) -> Type:
+    def type_for(cls, kinds: ValueKind) -> Type:
         """The narrowest type that holds values of all these kinds."""
         return next(each for each in Type if kinds in cls.holds[each]) if kinds else Type.TEXT
 

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from bson import DBRef, Decimal128
 
-from scrapy_tidy.delivery.databases.column_types import Kind, as_utc, kind_of
+from scrapy_tidy.delivery.databases.column_types import ValueKind, as_utc, kind_of
 from scrapy_tidy.formats.moments import moment_of
 from scrapy_tidy.formats.plain import simplify, to_text
 
@@ -41,7 +41,7 @@ def _to_bson(value: Any) -> Any:
         case str() if not moment_of(value):
             return value
         # BSON's date is an instant. A date or time without a zone would gain one.
-        case str() | datetime() if kind_of(value) is Kind.INSTANT:
+        case str() | datetime() if kind_of(value) is ValueKind.INSTANT:
             return as_utc(value)
         case int() if -(2**63) <= value < 2**63:
             return value

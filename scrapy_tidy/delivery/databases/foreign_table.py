@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import inspect, types
 
 from scrapy_tidy.delivery.databases.address import driver_error
-from scrapy_tidy.delivery.databases.column_types import Kind, as_decimal, as_moment, as_utc, kind_of
+from scrapy_tidy.delivery.databases.column_types import ValueKind, as_decimal, as_moment, as_utc, kind_of
 from scrapy_tidy.delivery.databases.dialect import Dialect
 from scrapy_tidy.delivery.databases.names import folded
 from scrapy_tidy.delivery.databases.notes import Notes
@@ -163,23 +163,25 @@ class ForeignTable(Table):
             return [self._text(sql, name, each) for each in (value if isinstance(value, list) else [value])]
         if isinstance(declared, types.String):
             return self._text(sql, name, value)
-        if kind is Kind.BOOLEAN:
+        if kind is ValueKind.BOOLEAN:
             return value if isinstance(declared, types.Boolean) else int(value)
         if not sql.has_strict_types:
-            is_native = kind in Kind.SMALL_INT | Kind.LONG_INT | Kind.FLOAT | Kind.FAR_FLOAT
+            is_native = (
+                kind in ValueKind.SMALL_INT | ValueKind.LONG_INT | ValueKind.FLOAT | ValueKind.FAR_FLOAT
+            )
             if isinstance(value, int) and not is_native and not isinstance(declared, types.NullType):
                 raise RefusedError(f"{name} would round a whole number of more than 64 bits")
             return value if is_native else to_text(value)
         if isinstance(declared, types.Integer):
             return _whole_number(name, value)
-        if isinstance(declared, types.DateTime) and kind is Kind.INSTANT:
+        if isinstance(declared, types.DateTime) and kind is ValueKind.INSTANT:
             moment: datetime = as_utc(value)  # A column without a zone would just drop the offset.
             return to_text(moment if sql.reads_offsets else moment.replace(tzinfo=None))
         if _is_cut(declared, value, kind):
             self._notes.add(
                 f"{self.name} is less precise than the values of these fields, and cut them", name
             )
-        if isinstance(declared, types.Date) and kind in Kind.DATETIME | Kind.INSTANT:
+        if isinstance(declared, types.Date) and kind in ValueKind.DATETIME | ValueKind.INSTANT:
             value = as_moment(value).date()
         return self._text(sql, name, value)
 
@@ -224,9 +226,9 @@ def _whole_number(name: str, value: Any) -> int:
     raise RefusedError(f"{name} takes whole numbers, and can't hold {to_text(value)[:50]!r}")
 
 
-def _is_cut(declared: types.TypeEngine[Any], value: Any, kind: Kind) -> bool:
+def _is_cut(declared: types.TypeEngine[Any], value: Any, kind: ValueKind) -> bool:
     if isinstance(declared, types.Date):
-        return kind in Kind.DATETIME | Kind.INSTANT
+        return kind in ValueKind.DATETIME | ValueKind.INSTANT
     places = getattr(declared, "scale", None)
     if places is None or not isinstance(value, float | Decimal):
         return False

@@ -14,8 +14,8 @@ from sqlalchemy.exc import DBAPIError
 from scrapy_tidy.delivery.databases.address import driver_error, words_of
 from scrapy_tidy.delivery.databases.column_types import (
     HOLDS,
-    Kind,
     Type,
+    ValueKind,
     as_decimal,
     as_moment,
     as_utc,
@@ -77,7 +77,7 @@ class MySQL(Dialect):
     # Beyond this, the columns of a full row no longer fit on one of InnoDB's pages.
     max_fields = 250
     types = _TYPES
-    holds = {**HOLDS, Type.DECIMAL: HOLDS[Type.DECIMAL] & ~(Kind.FAR_FLOAT | Kind.FAR_DECIMAL)}  # noqa: RUF012
+    holds = {**HOLDS, Type.DECIMAL: HOLDS[Type.DECIMAL] & ~(ValueKind.FAR_FLOAT | ValueKind.FAR_DECIMAL)}  # noqa: RUF012
     key_type = "char(32) CHARACTER SET ascii"
     table_options = " ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4"
     reads_offsets = False

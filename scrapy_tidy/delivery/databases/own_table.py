@@ -8,7 +8,7 @@ from itertools import chain, repeat
 from types import NoneType
 from typing import Any
 
-from scrapy_tidy.delivery.databases.column_types import Kind, Type, kinds_of
+from scrapy_tidy.delivery.databases.column_types import Type, ValueKind, kinds_of
 from scrapy_tidy.delivery.databases.dialect import KEY_COLUMN, Column, Dialect
 from scrapy_tidy.delivery.databases.names import folded, is_usable, substitute
 from scrapy_tidy.delivery.databases.notes import Notes
@@ -116,9 +116,9 @@ class OwnTable(Table):
         """Narrow the columns that were wide only for the sake of values that have since been written anew."""
         self._retyper.narrow(sql)
 
-    def _survey(self, batches: Iterable[Sequence[Change]], limit: int) -> dict[str, Kind]:
+    def _survey(self, batches: Iterable[Sequence[Change]], limit: int) -> dict[str, ValueKind]:
         """The kinds of value in each field. A row that would pass the limit is given no column."""
-        kinds: dict[str, Kind] = {}
+        kinds: dict[str, ValueKind] = {}
         known = set(self._columns)
         for changes in batches:
             records = [change.record for change in changes]
@@ -127,7 +127,7 @@ class OwnTable(Table):
             for field in _fields_of(records):
                 known.add(field)
                 values = [record.get(field) for record in records]
-                kinds[field] = kinds.get(field, Kind.NULL) | kinds_of(values)
+                kinds[field] = kinds.get(field, ValueKind.NULL) | kinds_of(values)
         return kinds
 
     def _merged(self, changes: Sequence[Change]) -> dict[str, dict[str, Any]]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-from scrapy_tidy.delivery.databases.column_types import Kind, Type, kind_of, kinds_of, narrowed
+from scrapy_tidy.delivery.databases.column_types import Type, ValueKind, kind_of, kinds_of, narrowed
 from scrapy_tidy.delivery.databases.dialect import KEY_COLUMN, Column, Dialect
 from scrapy_tidy.delivery.databases.rows import KEY, RefusedError
 from scrapy_tidy.delivery.databases.scratch import Ledger
@@ -26,7 +26,7 @@ class Retyper:
         self._table = table
         self._ledger = ledger
         # By field, the kinds of the values that are not in the ledger.
-        self._unnoted: dict[str, Kind] = {}
+        self._unnoted: dict[str, ValueKind] = {}
         self._mixed: set[str] = set()
         # By field, why the database wouldn't change its column.
         self._fixed: dict[str, str] = {}
@@ -35,17 +35,19 @@ class Retyper:
     def is_settled(self) -> bool:
         return not self._mixed
 
-    def adopt(self, sql: Dialect, column: Column, coming: Kind, stored: Kind = Kind.NULL) -> None:
+    def adopt(
+        self, sql: Dialect, column: Column, coming: ValueKind, stored: ValueKind = ValueKind.NULL
+    ) -> None:
         """Take charge of a column's final type, before values of the `coming` kinds are written to it."""
         if column.field in self._mixed:
             return
-        self._unnoted[column.field] = self._unnoted.get(column.field, Kind.NULL) | stored
+        self._unnoted[column.field] = self._unnoted.get(column.field, ValueKind.NULL) | stored
         if any(sql.type_for(kind) is not column.type for kind in coming | stored):
             self._mixed.add(column.field)
         else:
             self._unnoted[column.field] |= coming
 
-    def widen(self, sql: Dialect, column: Column, coming: Kind, *, replace: bool) -> Column:
+    def widen(self, sql: Dialect, column: Column, coming: ValueKind, *, replace: bool) -> Column:
         """Return the column, with a type that holds both its values and those of the `coming` kinds."""
         if column.type is None or not coming or column.field in self._fixed:
             return column
@@ -55,7 +57,7 @@ class Retyper:
             if replace or column.field in self._unnoted:
                 self.adopt(sql, column, coming)
             return column
-        stored = Kind.NULL
+        stored = ValueKind.NULL
 
         def as_it_is(value: Any) -> Any:
             nonlocal stored
@@ -94,11 +96,11 @@ class Retyper:
 
     def _narrow(self, sql: Dialect, column: Column) -> None:
         assert column.type
-        topic, unnoted = self._topic(column.field), self._unnoted[column.field] or Kind.TEXT
-        kinds = Kind.NULL
+        topic, unnoted = self._topic(column.field), self._unnoted[column.field] or ValueKind.TEXT
+        kinds = ValueKind.NULL
         with closing(sql.stream([KEY_COLUMN], _has_value(sql, column))) as rows:
             for (identity,) in rows:
-                kind = Kind(self._ledger.get(topic, identity, unnoted.value))
+                kind = ValueKind(self._ledger.get(topic, identity, unnoted.value))
                 if kind not in kinds:
                     kinds |= kind
                     if sql.type_for(kinds) >= column.type:

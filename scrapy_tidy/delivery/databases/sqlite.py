@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from decimal import Decimal
 from typing import Any
 
-from scrapy_tidy.delivery.databases.column_types import HOLDS, Kind, Type, as_moment, parse_exact_json
+from scrapy_tidy.delivery.databases.column_types import HOLDS, Type, ValueKind, as_moment, parse_exact_json
 from scrapy_tidy.delivery.databases.dialect import FIELD_NOTE, Column, Dialect
 from scrapy_tidy.delivery.databases.rows import KEY
 from scrapy_tidy.formats.plain import to_text
@@ -46,7 +46,7 @@ class SQLite(Dialect):
     max_fields = 1000
     types = _TYPES
     # A price is of more use as a number than as text, where that loses no digit.
-    holds = {**HOLDS, Type.FLOAT: HOLDS[Type.FLOAT] | Kind.SHORT_DECIMAL}  # noqa: RUF012
+    holds = {**HOLDS, Type.FLOAT: HOLDS[Type.FLOAT] | ValueKind.SHORT_DECIMAL}  # noqa: RUF012
     key_type = "TEXT"
     placeholder = "?"
     has_strict_types = False

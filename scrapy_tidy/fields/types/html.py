@@ -1,4 +1,4 @@
-"""The `html` type: the text that a reader would see."""
+"""The `html` type: the text that a browser would show."""
 
 from typing import Any
 

@@ -11,14 +11,15 @@ from scrapy_tidy.fields.reading import READ, Conventions, Reading
 from scrapy_tidy.fields.records import spellings
 from scrapy_tidy.fields.types.base import NUMBER_WORDS, NUMBERS, FieldType, is_number
 from scrapy_tidy.settings import converters as to
+from scrapy_tidy.values.names import word_set
 
 if TYPE_CHECKING:
     from scrapy_tidy.values.amounts import ratings
 
 # Before `rating`, these make it no score.
-_OTHER_RATINGS = frozenset(
-    {"age", "content", "maturity", "mpaa", "esrb", "pegi", "energy", "epc", "efficiency", "credit", "elo"}
-    | {"fide", "power", "voltage", "current", "pressure", "speed", "load", "fire", "ip", "best", "worst"}
+_OTHER_RATINGS = word_set(
+    "age content maturity mpaa esrb pegi energy epc efficiency credit elo fide power voltage current "
+    "pressure speed load fire ip best worst"
 )
 # The fields that give a score's scale, as schema.org's `bestRating` does.
 _SCALE_NAMES = ("best_rating", "rating_scale", "rating_out_of")

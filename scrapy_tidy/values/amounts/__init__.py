@@ -1,1 +1,1 @@
-"""What the number, price, rating and boolean parsers share: shapes, tokens, numerals and word lists."""
+"""The parsers of numbers, prices, quantities and ratings, and their tokens, numerals and word lists."""

@@ -62,7 +62,7 @@ MAJOR_CODES = word_set(
 )
 
 
-class Candidates(NamedTuple):
+class Currencies(NamedTuple):
     """The currencies that a symbol or name can stand for."""
 
     codes: frozenset[str]
@@ -110,7 +110,7 @@ def could_be_inflected_name(word: str) -> bool:
     return any(names.get(word.lower()[:-letters]) for letters in (1, 2, 3))
 
 
-def agree(named: Iterable[Candidates]) -> Candidates | None:
+def agree(named: Iterable[Currencies]) -> Currencies | None:
     """What these have in common ($ and CAD), or None if they clash."""
     first, *others = each = set(named)
     if not others:
@@ -120,12 +120,12 @@ def agree(named: Iterable[Candidates]) -> Candidates | None:
     return _candidates(codes, usual.pop() if len(usual) == 1 else None) if codes else None
 
 
-def dollar_of(letters: str) -> Candidates:
+def dollar_of(letters: str) -> Currencies:
     """What `GY$` stands for: the dollar or peso whose code starts with those letters, if there is one."""
     return _candidates(code for code in _common_symbols()["$"].codes if code[:2] == letters)
 
 
-def settle(candidates: Candidates, locale: Locale, hint: str | None) -> str | None:
+def settle(candidates: Currencies, locale: Locale, hint: str | None) -> str | None:
     if hint in candidates.codes or not candidates.codes:
         return hint
     if len(candidates.codes) == 1:
@@ -160,7 +160,7 @@ def lexicons(locale: Locale) -> list[Lexicon]:
 
 @lru_cache(maxsize=256)
 def symbols(locale: Locale) -> Lexicon:
-    own: dict[str, Candidates] = {}
+    own: dict[str, Currencies] = {}
     spellings = ChainMap(own, _common_symbols())
     for data in languages_of(locale):
         for code in local_currencies(locale):
@@ -177,7 +177,7 @@ def _common_lexicon() -> Lexicon:
 
 
 @cache
-def _common_symbols() -> dict[str, Candidates]:
+def _common_symbols() -> dict[str, Currencies]:
     from babel.core import get_global
 
     current = current_codes()
@@ -257,12 +257,12 @@ def _named(spellings: Mapping[str, set[str]]) -> Lexicon:
     )
 
 
-def _candidates(codes: Iterable[str], usual: str | None = None) -> Candidates:
+def _candidates(codes: Iterable[str], usual: str | None = None) -> Currencies:
     codes = frozenset(codes)
-    return Candidates(codes, min(codes) if len(codes) == 1 else usual)
+    return Currencies(codes, min(codes) if len(codes) == 1 else usual)
 
 
-def _lexicon(spellings: Mapping[str, Candidates]) -> Lexicon:
+def _lexicon(spellings: Mapping[str, Currencies]) -> Lexicon:
     lexicon = Lexicon()
     for spelling, candidates in spellings.items():
         bare = INVISIBLES.sub("", spelling).rstrip(".")

@@ -1,5 +1,7 @@
 """The wording around numbers and prices that CLDR doesn't have, by kind. Phrases are parted by commas."""
 
+from scrapy_tidy.values.names import word_set
+
 MAGNITUDES = {
     2: "hundred, 百, 백",
     3: "k, thousands, tsd, tsd., ngàn, 千, 천, тис, тис., тыс, тыс.",
@@ -82,28 +84,8 @@ BOUNDS = {
         کمتر از, עד, 最大, 最高, 最多, 不到, 不足, 不超过,
         小于, 少于, 低于, 최대, <, ≤, ≦, ⩽""",
 }
-LANGUAGES_WITH_BOUNDS = frozenset(
-    {
-        "ar",
-        "cs",
-        "da",
-        "de",
-        "el",
-        "en",
-        "es",
-        "fa",
-        "fi",
-        "fr",
-        "he",
-        "hi",
-        "hu",
-        "id",
-        "it",
-        "ja",
-        "ko",
-        "nb",
-    }
-    | {"nl", "no", "pl", "pt", "ro", "ru", "sv", "th", "tr", "uk", "vi", "zh"}
+LANGUAGES_WITH_BOUNDS = word_set(
+    "ar cs da de el en es fa fi fr he hi hu id it ja ko nb nl no pl pt ro ru sv th tr uk vi zh"
 )
 # Kinds S and s (only after the amount): what is paid besides the price, and what is saved.
 ASIDES = {

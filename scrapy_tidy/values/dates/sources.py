@@ -211,7 +211,9 @@ def cldr_literals(locale: "babel.Locale") -> Iterator[str]:
 
 
 def _relative_fields(locale: "babel.Locale") -> Iterator[tuple[Token, Any]]:
-    fields = locale._data["date_fields"]  # Babel formats with these, but has no accessor for them
+    from babel.localedata import get_locale_data
+
+    fields = get_locale_data(str(locale))["date_fields"]  # a Locale has no accessor for them
     for name, unit in _UNIT_NAMES.items():
         yield from (
             (unit, fields[name + width]) for width in ("", "-short", "-narrow") if name + width in fields

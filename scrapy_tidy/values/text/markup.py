@@ -63,7 +63,7 @@ def _collect(markup: str, collector: "_Collector") -> str:
 
 
 class _Collector:
-    """Takes the events of lxml's parser, and passes on those of the elements that a reader sees."""
+    """Takes the events of lxml's parser, and passes on those of the elements that a browser shows."""
 
     def __init__(self, show_hidden: bool = False) -> None:
         self.show_hidden = show_hidden
@@ -122,7 +122,7 @@ class _MarkupCollector(_Collector):
 
 
 class _TextCollector(_Collector):
-    """Collects text, with gaps only where a reader sees them: `<b>W</b>ord` is one word."""
+    """Collects text, with gaps only where a browser shows them: `<b>W</b>ord` is one word."""
 
     def __init__(self, show_hidden: bool = False) -> None:
         super().__init__(show_hidden)
