@@ -1,4 +1,4 @@
-"""`python -m tests.benchmarks`: the product beside the usual hand-written stack, through every door."""
+"""`python -m tests.benchmarks`: the product beside the usual hand-written stack, through every interface."""
 
 import subprocess
 import sys

@@ -57,6 +57,13 @@ def test_a_closed_stream_gives_no_traceback(arguments, code):
     assert "Traceback" not in result.stderr
 
 
+def test_a_device_is_written_in_place_even_if_it_leads_to_a_file():
+    Path("out.jsonl").write_text(jsonl({"old": 1}))
+    line = f"{shlex.join(COMMAND)} clean -O /dev/stdout:jsonl >> out.jsonl"
+    subprocess.run(line, shell=True, input="n\n1\n", check=True, text=True)
+    assert saved("out.jsonl") == [{"old": 1}, {"n": 1}]
+
+
 def test_a_terminal_gets_a_progress_bar_and_then_the_summary():
     screen, terminal = os.openpty()
     environment = {**os.environ, "TERM": "xterm"}

@@ -82,3 +82,27 @@ def test_a_proof_that_only_confirms_the_page_needs_no_second_reading(language, i
     records = [{"added": "03.04.2026" if language == "de-DE" else "03/04/2026"}, {"added": "25/04/2026"}]
     run, _ = sites.first_pass([("http://shop.example/", language, records)])
     assert run.columns.is_outdated == is_outdated
+
+
+def test_a_column_at_a_time_gives_what_a_record_at_a_time_gives():
+    page = Page("http://shop.example/")
+    for seed in range(30):
+        rng, records = random.Random(seed), [each for *_, some in sites.pages(seed) for each in some]
+        # Other fields and orders, nested records, and derived fields that are there already.
+        extras = [{}, {"currency": "€"}, {"raw_price": None}, {"offer": {"price": "2,50 €"}}]
+        records = [dict(rng.sample([*each.items()], 6)) | rng.choice(extras) for each in records]
+        records = [each | {"name": f"Item {number}"} for number, each in enumerate(records)]
+        wanted = sites.settled([(page.url, None, records)]).values()
+        assert repr(list(Tidy().run(records, page))) == repr(list(wanted)), seed
+
+
+def test_a_generator_may_fill_one_dict_again_and_again():
+    def records():
+        record = {}
+        for number in range(500):
+            record["rank"], record["size"] = str(number), "3.10" if number < 499 else "large"
+            yield record
+
+    found = list(Tidy(sort=["-rank"]).run(records()))
+    assert [each["rank"] for each in found] == list(range(499, -1, -1))
+    assert found[-1]["size"] == "3.10"
