@@ -4,34 +4,29 @@ from functools import lru_cache
 
 from scrapy_tidy.fields.types import TYPES, FieldType
 from scrapy_tidy.fields.types.base import NUMBER_WORDS
-from scrapy_tidy.values.names import words_of
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from scrapy_tidy.values.names import word_set, words_of
 
 _TYPE_OF = {word: each for each in TYPES.values() for word in each.head_words.split()}
 
 # Words that follow a head word without becoming it: price_max, date_posted.
-_QUALIFIERS = _words(
+_QUALIFIERS = word_set(
     "min max low high from to start end old new now was current original sale net gross range avg average "
     "value list main primary home work office small medium large utc iso available "
     "published posted created updated modified added"
 )
-_PREPOSITIONS = _words("of per in for with without before after incl excl")
+_PREPOSITIONS = word_set("of per in for with without before after incl excl")
 # Anywhere in a name, these make it a code, unless it also names a measure: model_year.
-_CODE_WORDS = _words(
+_CODE_WORDS = word_set(
     "id pk identifier ref reference zip postal postcode plz sku gtin ean upc isbn mpn vin model serial "
     "version phone tel fax kod kode"
 )
-_NO_IDS = _words("paid unpaid prepaid valid invalid grid hybrid fluid liquid solid acid covid android")
-_MEASURES = _words(
+_NO_IDS = word_set("paid unpaid prepaid valid invalid grid hybrid fluid liquid solid acid covid android")
+_MEASURES = word_set(
     "year years age size weight height width length depth area total sum score rate population count days "
     "min max avg average per percent share"
 )
 _ENDINGS = ("url", "price", "preis", "name", "code", "nummer", "datum", "价格")  # imageurl, endpreis
-_HEADS_FIRST = _words("prix precio preco preço prezzo fecha codigo nome titulo telefono telefone")
+_HEADS_FIRST = word_set("prix precio preco preço prezzo fecha codigo nome titulo telefono telefone")
 
 
 @lru_cache(maxsize=4096)

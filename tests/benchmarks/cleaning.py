@@ -8,7 +8,7 @@ from itertools import islice
 from scrapy.http import HtmlResponse
 
 from scrapy_tidy import Page, ProductLoader, Tidy
-from tests.benchmarks.measure import print_row
+from tests.benchmarks.measure import print_row, read_repeats_afresh
 from tests.benchmarks.shop import PAGE_URL, SHOPS, products, without
 from tests.benchmarks.usual import UsualLoader, UsualPipeline
 
@@ -59,6 +59,7 @@ def time_import():
 
 
 def main(large=100_000):
+    read_repeats_afresh()
     for language in SHOPS:
         time_runs(products(200, language, seed=1), language, 200, 200)  # both sides load their data
         ten = products(large, language)

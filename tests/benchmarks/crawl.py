@@ -28,6 +28,7 @@ class Timed(MemoryStatsCollector):
         stats["cpu"] = time.process_time() - START
         Path("stats.json").write_text(json.dumps(stats, default=str))
 """
+AFRESH = "from tests.benchmarks.measure import read_repeats_afresh; read_repeats_afresh()"
 TIDY = {"TIDY_MODE": "product", "TIDY_FIELDS": {"added": "date"}, "TIDY_ENRICH": ["domain", "scraped_at"]}
 
 
@@ -59,7 +60,7 @@ def main(large=100_000):
         # In turns, and the best of each, because a busy moment slows a whole crawl.
         turns = [
             (
-                time_crawl(count, FIVE_PIPELINES, settings=TIDY),
+                time_crawl(count, FIVE_PIPELINES, settings=TIDY, prelude=AFRESH),
                 time_crawl(min(count, 5000), {"tests.benchmarks.usual.UsualPipeline": 100}, *own_feed),
                 time_crawl(count, {}, *own_feed),
             )

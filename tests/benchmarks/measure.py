@@ -16,6 +16,14 @@ def cpu_per_item(make_work, count, repeats=3):
     return best / count * 1e6
 
 
+def read_repeats_afresh():
+    """Switch off the cache of texts that come again, so that no figure rests on how often ours do."""
+    from scrapy_tidy.fields.plan import Plan
+
+    assert Plan.remember_in
+    Plan.remember_in = lambda plan, readings: None
+
+
 def peak_megabytes():
     """This process's peak resident memory. Linux only; measure each case in a process of its own."""
     with open("/proc/self/status") as status:  # noqa: PTH123

@@ -1,4 +1,4 @@
-"""HTML to the text that a collector sees."""
+"""HTML to the text that a browser shows."""
 
 import html
 import re
