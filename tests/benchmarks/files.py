@@ -29,7 +29,8 @@ def time_clean(python, path, env):
 
 def main(other_python, *names):
     compileall.compile_dir(CHECKOUT / "scrapy_tidy", quiet=1)  # as pip does for the other
-    sides = [(sys.executable, {**os.environ, "PYTHONPATH": str(CHECKOUT)}), (other_python, None)]
+    paths = {sys.executable: str(CHECKOUT), other_python: ""}
+    sides = [(python, {**os.environ, "PYTHONPATH": path}) for python, path in paths.items()]
     totals = []
     for name in names:
         turns = [[time_clean(python, Path(name).resolve(), env) for python, env in sides] for _ in range(3)]

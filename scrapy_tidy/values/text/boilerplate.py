@@ -1,7 +1,6 @@
 """Cookie notices, breadcrumbs and footers around a long text."""
 
 import re
-from functools import cache
 from itertools import groupby
 
 from scrapy_tidy.patterns import lazy_regex
@@ -63,6 +62,8 @@ _KINDS = {
         r".*\b(?:our (?:cookie|privacy) policy|use of cookies)\b.*",
     ),
 }
+_SENTENCE = lazy_regex("|".join(f"(?P<{kind}>{'|'.join(each)})" for kind, each in _KINDS.items()), re.IGNORECASE)
+_OPENING_TRAIL = lazy_regex(f"{_TRAIL}++", re.IGNORECASE)
 _GAP = lazy_regex(r"(\n\s*+|(?<=[.!?])(?<!\bCo\.)(?<!\b[A-Z]\.) ++(?=[^a-z]))")
 # All boilerplate holds one of these signs or separators.
 _SIGNS = ("ookie", "©", "opyr", "(c)", "eserv", "iserv", "éserv", "behalten", "behouden", "zastrz", "защищ")
@@ -84,25 +85,34 @@ def remove_boilerplate(text: str) -> str:
     """Cut boilerplate that fills whole lines, or that opens or closes the text."""
     if len(text) < LONG_TEXT or not may_have_boilerplate(text):
         return text
-    sentence_kind, opening_trail = _patterns()
     parts = ["\n", *_GAP.split(text), "\n"]  # sentences are at the odd places, between their gaps
-    kinds = {
-        place: match.lastgroup
-        for place in range(1, len(parts), 2)
-        if len(parts[place]) <= _LONGEST_SENTENCE and (match := sentence_kind.fullmatch(parts[place]))
-    }
-    about_cookies = any("ookie" in part for place, part in enumerate(parts) if place not in kinds)
-    for is_boilerplate, group in groupby(range(1, len(parts), 2), kinds.__contains__):
+    kinds = _kinds_of(parts)
+    about_cookies = kinds and any("ookie" in part for place, part in enumerate(parts) if place not in kinds)
+    for is_boilerplate, group in groupby(range(1, len(parts), 2) if kinds else (), kinds.__contains__):
         run = list(group)
-        if is_boilerplate and _is_furniture(run, parts, {kinds[place] for place in run}, about_cookies):
+        if is_boilerplate and _is_furniture(run, parts, {kinds[place] for place in run}, bool(about_cookies)):
             before, after = run[0] - 1, run[-1] + 1
             parts[after] = max(parts[before], parts[after], key=lambda gap: gap.count("\n"))
             parts[before:after] = [""] * (after - before)
     body = "".join(parts).strip()
-    if trail := opening_trail.match(body):  # run into the text, so that the last crumb has no end
+    if trail := _OPENING_TRAIL.match(body):  # run into the text, so that the last crumb has no end
         body = body[trail.end() :]
     # A value that is nothing but a notice was scraped on purpose.
     return body if body and len(body) < len(text.strip()) else text
+
+
+def _kinds_of(parts: list[str]) -> dict[int, str | None]:
+    """By place. The patterns are slow, so they spread out from the sentences that have a sign."""
+    kinds: dict[int, str | None] = {}
+    untried = set(range(1, len(parts), 2))
+    places = [place for place in untried if may_have_boilerplate(parts[place])]
+    for place in places:
+        if place in untried and len(parts[place]) <= _LONGEST_SENTENCE:
+            untried.remove(place)
+            if match := _SENTENCE.fullmatch(parts[place]):
+                kinds[place] = match.lastgroup
+                places += place - 2, place + 2
+    return kinds
 
 
 def _is_furniture(run: list[int], parts: list[str], kinds: set[str | None], about_cookies: bool) -> bool:
@@ -114,9 +124,3 @@ def _is_furniture(run: list[int], parts: list[str], kinds: set[str | None], abou
         return True
     at_an_end = run[0] == 1 or run[-1] == len(parts) - 2
     return at_an_end and kinds.isdisjoint(("trail", "path")) and not (about_cookies and "footer" not in kinds)
-
-
-@cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    kinds = "|".join(f"(?P<{kind}>{'|'.join(patterns)})" for kind, patterns in _KINDS.items())
-    return re.compile(kinds, re.IGNORECASE), re.compile(f"{_TRAIL}++", re.IGNORECASE)
