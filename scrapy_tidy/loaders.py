@@ -147,17 +147,19 @@ class TidyLoader(ItemLoader):
         return self
 
     def _collect(self, name: str, value: Any) -> None:
-        given = [value] if type(value) is str else list(arg_to_iter(value))
+        values, first_counts, piece_counts, _ = self._collected
         attribute = f"{name}_in"
         if (
             attribute in self._own_processors
             or attribute in self.__dict__
             or self.default_input_processor is not _NO_INPUT_PROCESSOR
         ):
-            given = list(arg_to_iter(self._process(name, given, self.get_input_processor(name))))
-        if not given:
+            value = self._process(name, list(arg_to_iter(value)), self.get_input_processor(name))
+        if type(value) is str and name not in values and value.strip():  # as most are
+            values[name], first_counts[name] = [value], 1
             return
-        values, first_counts, piece_counts, _ = self._collected
+        if not (given := list(arg_to_iter(value))):
+            return
         kept = values.setdefault(name, [])
         for each in given:
             if each is not None and (type(each) is not str or each.strip()):

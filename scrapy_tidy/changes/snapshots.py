@@ -8,7 +8,7 @@ from scrapy_tidy.fields.context import own_url
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Record
 from scrapy_tidy.settings.options import Options
-from scrapy_tidy.values.urls import domain_of
+from scrapy_tidy.values.urls import domain_of, origin_of
 
 _domain_of = lru_cache(maxsize=256)(domain_of)
 
@@ -28,7 +28,7 @@ def take_snapshot(record: Record, page: Page | None, kind: str, options: Options
 
 def own_site(record: Record, options: Options) -> str | None:
     url = own_url(record, options)
-    return url and _domain_of(url[: url.find("/", 8) + 1] or url)
+    return url and _domain_of(origin_of(url))
 
 
 @lru_cache(maxsize=256)

@@ -16,7 +16,7 @@ from scrapy_tidy.formats.plain import SCALARS
 from scrapy_tidy.settings.modes import URL_NAMES
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.names import fold_name
-from scrapy_tidy.values.urls import domain_of
+from scrapy_tidy.values.urls import domain_of, origin_of
 
 _LIST_KEY_LENGTH = 3
 _domain_of = lru_cache(maxsize=256)(domain_of)
@@ -118,7 +118,7 @@ class Keys:
         return self._site(own_url(record, self._options), page) if part.role in ("source", "domain") else None
 
     def _site(self, url: Any, page: Page | None) -> str | None:
-        if type(url) is str and (site := _web_domain(url[: url.find("/", 8) + 1] or url)):
+        if type(url) is str and (site := _web_domain(origin_of(url))):
             return site
         url = (page and page.url) or self._options.base_url
         return _domain_of(url) if url else None
@@ -137,8 +137,8 @@ class Keys:
 
 
 @lru_cache(maxsize=256)
-def _web_domain(start_of_url: str) -> str | None:
-    return domain_of(start_of_url) if start_of_url.lower().startswith(("http://", "https://")) else None
+def _web_domain(origin: str) -> str | None:
+    return domain_of(origin) if origin.lower().startswith(("http://", "https://")) else None
 
 
 def _list_keys(values: Record, shape: Shape) -> list[tuple[str, ...]]:

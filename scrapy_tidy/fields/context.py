@@ -13,7 +13,7 @@ from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.settings.modes import URL_NAMES
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.locales import Locale, locale_for
-from scrapy_tidy.values.urls import host_of
+from scrapy_tidy.values.urls import host_of, origin_of
 
 NO_PAGE = Page()
 _NO_FIELDS: Mapping[Any, Any] = {}
@@ -43,8 +43,9 @@ def page_url(page: Page | None) -> str | None:
 
 @lru_cache(maxsize=1024)
 def _locate(
-    host: str | None, language: str | None, chosen: str | None, base_url: str | None
+    origin: str | None, language: str | None, chosen: str | None, base_url: str | None
 ) -> tuple[Site, Locale]:
+    host = host_of(origin) if origin else None
     site = Site(host, language and language.lower().replace("_", "-"))
     host = host_of(base_url) if base_url else host
     return site, locale_for(chosen, host, True) if chosen else locale_for(language, host)
@@ -77,8 +78,7 @@ class Context:
         self.top = self.record = record  # as scraped; for a nested field, `record` is the nested one
         url = self._url = page.url or page.base_url or own_url(record, options)
         language = (page.language or "") if page.url or page.base_url or page.language else None
-        host = host_of(url) if url else None
-        self.site, self.locale = _locate(host, language, options.locale, options.base_url)
+        self.site, self.locale = _locate(url and origin_of(url), language, options.locale, options.base_url)
         self.beside: Mapping[Any, Any] = _NO_FIELDS
         self.setting: Hashable = self.locale  # equal for records in which one text has one reading
         self.base_url = options.base_url or page.base_url or url

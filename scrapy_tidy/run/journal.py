@@ -83,7 +83,7 @@ class Journal:
         """Gives the entry its id. It is on disk after the next `flush`."""
         data, json = self._packer.pack_item(entry.current_item(), entry.record)
         if entry.page is not self._last_page[0]:
-            self._last_page = entry.page, self._packer.pack(entry.page) if entry.page else None
+            self._last_page = entry.page, self._packer.pack_page(entry.page) if entry.page else None
         origin = self._packer.pack_origin(entry.origin) if entry.origin else None
         entry.id = self.last_id = self.last_id + 1
         self.waiting.append((entry.id, _fate(entry), entry.claim, json, data, self._last_page[1], origin))
@@ -252,7 +252,7 @@ class Journal:
     def _entry(self, row: Row) -> Entry:
         id, fate, claim, json, data, page, *origin = row
         if page != self._last_page[1]:
-            self._last_page = page and self._packer.unpack(page), page
+            self._last_page = page and self._packer.unpack_page(page), page
         item = self._packer.unpack(data, json)
         entry = Entry(item, self._last_page[0], self._packer.adapter_for(type(item)))
         entry.id, entry.fate, entry.claim = id, fate or DELIVERED, claim

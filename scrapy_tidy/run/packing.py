@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import orjson
 
+from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import AdapterFor, Record, as_plain
 from scrapy_tidy.formats.plain import SCALARS, to_json, to_text
 from scrapy_tidy.run.entry import Origin
@@ -40,6 +41,15 @@ class Packer:
             data = self.pack(item)
             item = self.unpack(data) or item  # its iterators have been used up
         return data, to_json(record if is_plain and record else as_plain(item, self.adapter_for))
+
+    def pack_page(self, page: Page) -> bytes:
+        """As a tuple, which is many times quicker than its class."""
+        parts = page.url, page.base_url, page.language, page.fetched_at
+        return _pickled(parts, check=False) or self.pack(parts)
+
+    def unpack_page(self, data: bytes) -> Page | None:
+        page = self.unpack(data)
+        return Page(*page) if type(page) is tuple else page
 
     def pack_origin(self, origin: Origin) -> bytes:
         """Most need only their record."""

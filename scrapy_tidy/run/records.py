@@ -20,7 +20,7 @@ from scrapy_tidy.run.settling import settle_journal, start_second_pass
 from scrapy_tidy.run.steps import BATCH_SIZE, NORMALIZE, STEPS
 
 _FIRST, _REST = (NORMALIZE,), STEPS[1:]
-_EARLY_BATCHES = 5
+_CHECKS_AFTER = (50, 1000)  # records
 
 
 def settle_records(run: Run, ending: Ending, records: Iterable[Any], page: Page | None = None) -> Journal:
@@ -74,18 +74,21 @@ def deliver_records(run: Run, ending: Ending, records: Iterable[Any], page: Page
 
 def _normalized(run: Run, records: Iterable[Any], page: Page | None) -> Iterator[list[Entry]]:
     """Most columns show what they are early on. To start again then is cheaper than to read all twice."""
-    batches = batched(_entries(run, records, page), BATCH_SIZE)
-    early = list(islice(batches, _EARLY_BATCHES + 1))
-    for batch in early[:_EARLY_BATCHES]:
-        run.steps.apply_all(_FIRST, batch)
-    if len(early) > _EARLY_BATCHES and run.columns.is_outdated:
-        run.start_again()
-        for entry in chain(*early):
-            entry.rewind()
-    else:
-        yield from early[:_EARLY_BATCHES]
-        del early[:_EARLY_BATCHES]
-    for batch in chain(early, batches):
+    entries, early, done = _entries(run, records, page), list[Entry](), 0
+    for count in _CHECKS_AFTER:
+        early += islice(entries, count + 1 - len(early))
+        if len(early) <= count:
+            break
+        for batch in batched(early[done:count], BATCH_SIZE):
+            run.steps.apply_all(_FIRST, batch)
+        done = count
+        if run.columns.is_outdated:
+            run.start_again()
+            for entry in early:
+                entry.rewind()
+            done = 0
+    yield early[:done]
+    for batch in batched(chain(early[done:], entries), BATCH_SIZE):
         run.steps.apply_all(_FIRST, batch)
         yield batch
 

@@ -163,6 +163,8 @@ def _join_plain(base: str | None, text: str) -> str | None:
     if plain is None:
         return None
     start, ending = plain.groups()
+    if start == "/" and base:
+        base = origin_of(base)  # so that all of a site's pages share one folder
     folder = _folder(None if start[0] == "h" else base, start)
     return folder and folder + ending
 
@@ -237,6 +239,11 @@ def url_key(url: str) -> str:
         return canonicalize_url(address) + route if address else url
     except ValueError:
         return url
+
+
+def origin_of(url: str) -> str:
+    """The URL up to its path. That is enough for `host_of`, and few enough to make a cache's key."""
+    return url[: url.find("/", url.find("//") + 2) + 1] or url
 
 
 def host_of(url: str) -> str | None:

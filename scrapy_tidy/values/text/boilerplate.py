@@ -62,9 +62,12 @@ _KINDS = {
         r".*\b(?:our (?:cookie|privacy) policy|use of cookies)\b.*",
     ),
 }
-_SENTENCE = lazy_regex("|".join(f"(?P<{kind}>{'|'.join(each)})" for kind, each in _KINDS.items()), re.IGNORECASE)
+_SENTENCE = lazy_regex(
+    "|".join(f"(?P<{kind}>{'|'.join(each)})" for kind, each in _KINDS.items()), re.IGNORECASE
+)
 _OPENING_TRAIL = lazy_regex(f"{_TRAIL}++", re.IGNORECASE)
-_GAP = lazy_regex(r"(\n\s*+|(?<=[.!?])(?<!\bCo\.)(?<!\b[A-Z]\.) ++(?=[^a-z]))")
+# It starts with a set of characters, which lets `re` skip quickly to the next of them.
+_GAP = lazy_regex(r"([\n ](?:(?<=\n)\s*+|(?<=[.!?] )(?<!\bCo\. )(?<!\b[A-Z]\. ) *+(?=[^a-z])))")
 # All boilerplate holds one of these signs or separators.
 _SIGNS = ("ookie", "©", "opyr", "(c)", "eserv", "iserv", "éserv", "behalten", "behouden", "zastrz", "защищ")
 _SEPARATORS = tuple(">›»/→|·•")
