@@ -15,7 +15,7 @@ Fold = Callable[[Any], Any]
 _ACCENTS = lazy_regex("[\u0300-\u036f]")
 _INITIALS = lazy_regex(r"(?<![\w'])(?:[^\W\d_]\.){1,5}[^\W\d_]\b")  # l.l.c, n.w
 _APOSTROPHES = lazy_regex("['’‘`´ʼ]")
-_NO_WORD = lazy_regex(r"[\s!-%(-/:-@\[-`{-~\xa1-\xa9\xab-\xb1\xb4-\xb8\xbb\xbf\u2010-\u205e\u3001-\u301f™]+")
+_WORD = lazy_regex(r"[^\s!-%(-/:-@\[-`{-~\xa1-\xa9\xab-\xb1\xb4-\xb8\xbb\xbf\u2010-\u205e\u3001-\u301f™]+")
 _LEGAL_FORMS = word_set(
     "ab ag aps bv co company corp corporation eirl gbr gmbh inc incorporated kft kg limited llc llp lp ltd "
     "ltda mbh nfp nv ohg oy pc plc pllc pte pty pvt sa sarl sas sl srl sro ug"
@@ -33,7 +33,7 @@ _ADDRESS_WORDS = {
     """.split(",")  # noqa: SIM905
     for spelling in spellings.split()
 }
-_JOINED_STREET = lazy_regex(r"(?<=\w\w\w)(?:strasse|str)\b")  # Hauptstraße
+_JOINED_STREET = lazy_regex(r"str(?<=\w{6})(?:asse)?\b")  # Hauptstraße
 
 
 def fold_text(value: Any) -> Any:
@@ -85,7 +85,7 @@ def words_in(text: str) -> list[str]:
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     if "." in text:
         text = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), text)
-    return _NO_WORD.sub(" ", text.replace("'", "").replace("&", " and ")).split()
+    return _WORD.findall(text.replace("'", "").replace("&", " and "))
 
 
 def name_words(text: str) -> list[str]:

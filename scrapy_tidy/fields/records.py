@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol
 
-from scrapy_tidy.formats.plain import MAX_DEPTH, SCALARS
+from scrapy_tidy.formats.plain import MAX_DEPTH, SCALARS, is_flat
 from scrapy_tidy.formats.records import Record as Record
 from scrapy_tidy.settings.declarations import Declaration
 from scrapy_tidy.values.names import fold_name
@@ -52,6 +52,8 @@ def mappings_only(cls: type) -> Adapter | None:
 
 def as_plain(value: Any, adapter_for: AdapterFor) -> Any:
     """The value with every item in it as a dict."""
+    if type(value) is dict and is_flat(value):
+        return value.copy()
     try:
         return _as_plain(value, adapter_for, 0)
     except RecursionError:

@@ -53,6 +53,8 @@ def simplify(value: object) -> Any:
 
 def to_text(value: object) -> str:
     """What a cell shows: nothing for null, text as it is, and anything else as in JSON."""
+    if type(value) is str:
+        return well_formed(value)
     if type(value) is float:
         return repr(value) if isfinite(value) else ""
     if type(value) is int and value.bit_length() < 64:

@@ -15,7 +15,6 @@ from scrapy_tidy.errors import as_output_error, blaming
 from scrapy_tidy.fields.records import MAPPING, as_plain
 from scrapy_tidy.fields.tally import OTHER
 from scrapy_tidy.formats.files import STDOUT
-from scrapy_tidy.formats.plain import is_flat
 from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.report.changes import change_lines
 from scrapy_tidy.run.entry import ELSEWHERE, INVALID, MERGED, NEAR_DUPLICATE, Entry
@@ -128,8 +127,5 @@ def track_changes(run: Run, settings: Mapping[str, Any]) -> Changes:
 
 def scraped(run: Run, entries: Iterable[Entry]) -> Iterator[Scraped]:
     for entry in entries:
-        record = entry.record
-        if not is_flat(record):
-            record = as_plain(record, run.adapter_for)
         if entry.adapter:
-            yield record, entry.page, run.steps.kind_of(entry.adapter).name
+            yield as_plain(entry.record, run.adapter_for), entry.page, run.steps.kind_of(entry.adapter).name

@@ -49,6 +49,11 @@ class Origin:
     loader_mode: str | None = None  # if a loader cleaned it first: that loader's mode, or "" for the run's
     edits: Mapping[str, Edit] | None = None  # by the step that followed
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether the record and our steps are all that made the item what it is."""
+        return self.loader_mode is None and not self.edits
+
 
 class Entry:
     """`record` is the item's fields, as the steps have left them. `item` is brought up to date on demand."""

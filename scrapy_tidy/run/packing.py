@@ -53,7 +53,7 @@ class Packer:
 
     def pack_origin(self, origin: Origin) -> bytes:
         """Most need only their record."""
-        is_bare = origin.item_class is dict and origin.loader_mode is None and not origin.edits
+        is_bare = origin.item_class is dict and origin.is_bare
         return (is_bare and self._built_ins.bytes_of(origin.record)) or self.pack(
             (origin.record, origin.item_class, origin.loader_mode, origin.edits)
         )

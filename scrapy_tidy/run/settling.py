@@ -88,8 +88,7 @@ def _revise_all(run: Run, journal: Journal, may_return: bool) -> None:
     scraped = run.tally.scraped
     start_second_pass(run)
     for fates in ((DELIVERED, SEEN_BEFORE), (INVALID, REPEAT, NEAR_DUPLICATE)):
-        for old in journal.entries(fates=fates):
-            new = run.steps.replay(run.step_names, old)
+        for old, new in run.steps.replay_all(run.step_names, journal.entries(fates=fates)):
             _ask_store_again(run, old, new)
             if new.fate == DELIVERED and old.fate != DELIVERED and not may_return:
                 new.drop(ELSEWHERE, _TOO_LATE)
@@ -112,8 +111,7 @@ def _revise_all(run: Run, journal: Journal, may_return: bool) -> None:
 def _revise_the_rest(run: Run, journal: Journal) -> None:
     """Some entries have left the journal, so neither the counts nor the duplicates can be made afresh."""
     steps, names = run.settled_steps(), run.steps_but_dedup
-    for old in journal.entries(fates=[DELIVERED]):
-        new = steps.replay(names, old)
+    for old, new in steps.replay_all(names, journal.entries(fates=[DELIVERED])):
         new.claim = old.claim
         if new.fate != DELIVERED:
             run.count_anew(new)

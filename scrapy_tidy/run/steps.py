@@ -1,9 +1,10 @@
 """The steps that one record goes through. The pipelines, `Tidy` and the commands all call these."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
+from scrapy_tidy.batching import batched
 from scrapy_tidy.fields import visits
 from scrapy_tidy.fields.columns import Columns
 from scrapy_tidy.fields.records import MAPPING, Adapter, AdapterFor
@@ -89,22 +90,21 @@ class Steps:
         for adapter, group in groupby(entries, attrgetter("adapter")):
             kind, alike = self.kind_of(adapter), list(group)
             for step in steps:
+                alike = [entry for entry in alike if entry.fate == DELIVERED]
                 if step == NORMALIZE:
                     self._normalize_all(alike, kind, adapter)
-                    continue
-                method = self._methods[step]
-                for entry in alike:
-                    if entry.fate == DELIVERED:
+                else:
+                    method = self._methods[step]
+                    for entry in alike:
                         method(entry, kind, adapter)
 
     def replay(self, steps: Iterable[str], entry: Entry) -> Entry:
         """A new entry, for the same item taken through the steps again. What others did to it is kept."""
-        origin, again = entry.origin, Entry(entry.item, entry.page, entry.adapter)
-        again.id, again.origin = entry.id, origin
+        origin, again = entry.origin, self._at_origin(entry)
         if origin is None:  # Only the result is known, which can still have duplicates.
             self.apply([step for step in steps if step == DEDUPLICATE], again)
             return again
-        again.adapter, again.record = self._adapter_for(origin.item_class) or MAPPING, origin.record
+        assert again.adapter
         if origin.loader_mode is not None:
             normalizer = self.kind_of(again.adapter).normalizer_for(mode=origin.loader_mode)
             again.record = normalizer.clean(
@@ -117,6 +117,25 @@ class Steps:
             if step != END and again.fate == DELIVERED:
                 self.apply((step,), again)
         again.adapter = entry.adapter
+        return again
+
+    def replay_all(self, steps: Sequence[str], entries: Iterable[Entry]) -> Iterator[tuple[Entry, Entry]]:
+        """Each entry with its `replay`. Those that only our steps have touched go in batches."""
+        for batch in batched(entries, BATCH_SIZE):
+            if set(steps).issubset(STEPS) and all(each.origin and each.origin.is_bare for each in batch):
+                replayed = list(map(self._at_origin, batch))
+                self.apply_all(steps, replayed)
+                for entry, again in zip(batch, replayed, strict=True):
+                    again.adapter = entry.adapter
+                    yield entry, again
+            else:
+                yield from ((entry, self.replay(steps, entry)) for entry in batch)
+
+    def _at_origin(self, entry: Entry) -> Entry:
+        origin, again = entry.origin, Entry(entry.item, entry.page, entry.adapter)
+        again.id, again.origin = entry.id, origin
+        if origin:
+            again.adapter, again.record = self._adapter_for(origin.item_class) or MAPPING, origin.record
         return again
 
     def _add_kind(self, adapter: Adapter) -> Kind:

@@ -16,9 +16,7 @@ _HOUSE_NUMBER = re.compile(r"(\d{1,6})[a-z]?")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _DIRECTIONS = frozenset({"n", "s", "e", "w", "ne", "nw", "se", "sw"})
 _STREET_TYPES = word_set("st ave blvd rd dr ln ct pl sq ter pkwy hwy cir cres trl way")
-_FILLERS = _STREET_TYPES | frozenset(
-    "rue via calle rua ul de del la le les du des da do di the of and at".split()  # noqa: SIM905
-)
+_FILLERS = _STREET_TYPES | word_set("rue via calle rua ul de del la le les du des da do di the of and at")
 _CITY_FILLERS = frozenset({"city", "greater", "area", "metropolitan", "metro", "the", "of"})
 # Most towns have such a street, so a chain can have the same address in two of them.
 _EVERYWHERE = word_set(

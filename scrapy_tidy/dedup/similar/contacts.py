@@ -13,25 +13,21 @@ from scrapy_tidy.dedup.similar.addresses import Address, Place, compare_addresse
 from scrapy_tidy.dedup.similar.grouping import Match
 from scrapy_tidy.dedup.similar.reading import Labelled
 from scrapy_tidy.dedup.similar.words import MOST_WORDS, Words, pair_up
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from scrapy_tidy.values.names import word_set
 
 _NAMES = ("name", "business_name", "site_name", "store_name", "place_name", "restaurant_name")
 _PHONES = ("phone", "telephone", "tel", "phone_number", "mobile", "phones")
-_FILLERS = _words("the and of at on in for inc llc ltd dr mr mrs ms prof md phd dds esq")
+_FILLERS = word_set("the and of at on in for inc llc ltd dr mr mrs ms prof md phd dds esq")
 # Words that tell apart the outlets of one building, and the members of one family.
-_OUTLETS = _words(
+_OUTLETS = word_set(
     """
     bar bistro brasserie buffet cafe club coffee dining grill grille lounge pub restaurant room rooftop
     spa steakhouse terrace hotel pharmacy
     """
 )
-_HOTELS = _words("hotel inn resort casino")
-_GENERATIONS = _words("jr sr junior senior ii iii")
-_FRONT_DESKS = _words("info contact hello office sales admin support mail enquiries service kontakt")
+_HOTELS = word_set("hotel inn resort casino")
+_GENERATIONS = word_set("jr sr junior senior ii iii")
+_FRONT_DESKS = word_set("info contact hello office sales admin support mail enquiries service kontakt")
 _NO_DIGIT = re.compile(r"\D")
 _LOCAL_DIGITS = 7
 _LONGEST_PERSON = 4  # words. In a short name, a common word such as `Ann` may be all that differs.

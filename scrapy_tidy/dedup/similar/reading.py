@@ -16,7 +16,10 @@ class Labelled:
 
     def text(self, *labels: str) -> str:
         """That of the first label with a value."""
-        return next((" ".join(texts) for label in labels if (texts := self.texts(label))), "")
+        for label in labels:
+            if label in self.values and (texts := self.texts(label)):
+                return " ".join(texts)
+        return ""
 
     def texts(self, label: str) -> list[str]:
         value = self.values.get(label)
