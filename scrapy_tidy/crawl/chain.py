@@ -18,7 +18,8 @@ from scrapy_tidy.run.steps import DEDUPLICATE, NORMALIZE, STEPS, VALIDATE, Steps
 class Chain:
     """The crawl's pipelines, in their order. With `asks_store`, an item waits after DedupPipeline."""
 
-    def __init__(self, crawler: Crawler, *, asks_store: bool) -> None:
+    def __init__(self, crawler: Crawler, entries: Entries, *, asks_store: bool) -> None:
+        self._entries, self._gathered = entries, list[CrawlEntry]()
         orders = crawler.settings.getwithbase("ITEM_PIPELINES")
         paths = sorted((each for each in orders if orders[each] is not None), key=orders.get)
         classes = map(load_object, paths)
@@ -32,13 +33,25 @@ class Chain:
             direct = [step for step in STEPS if not (asks_store and step == DEDUPLICATE)]
             self.first_steps = list(takewhile(direct.__contains__, steps))
 
-    def take_first_steps(self, entries: Entries, steps: Steps) -> None:
-        """For all the items that have arrived. Each is then rebuilt once, and a step runs best in a row.
+    def gather(self, entry: CrawlEntry) -> None:
+        """Open an item that has come from the spider, and let it wait for `take_first_steps`."""
+        entry.is_new = True
+        self._gathered.append(entry)
+        _for_each([entry], self._open)
+
+    def _open(self, entry: CrawlEntry) -> None:
+        self._entries.receive(entry, entry.item, self.first_steps[0])
+        if entry.record is entry.item:  # The spider may fill the same dict again meanwhile.
+            entry.record = entry.record.copy()
+
+    def take_first_steps(self, steps: Steps) -> None:
+        """For all the items that wait. Each is then rebuilt once, and a step runs best in a row.
 
         An entry keeps any error, for its own pipeline to raise.
         """
-        arrived = entries.take_arrivals()
-        _for_each(arrived, lambda entry: entries.receive(entry, entry.item, self.first_steps[0]))
+        if not self._gathered:
+            return
+        arrived, self._gathered = self._gathered, []
         for at, step in enumerate(self.first_steps):
             rest = _normalize_together(arrived, steps) if (at, step) == (0, NORMALIZE) else arrived
             _for_each(rest, partial(steps.apply, (step,)))

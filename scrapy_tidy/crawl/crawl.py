@@ -107,10 +107,10 @@ class Crawl:
         try:
             feeds = self._checked_feeds()
             setup.warn_of_idle_settings(run)
-            self._chain = chain = Chain(crawler, asks_store=self.claims is not None)
+            self._chain = chain = Chain(crawler, self.entries, asks_store=self.claims is not None)
             self.entries.has_other_pipelines = chain.has_others
             self._ending.may_return = not chain.has_others_after_checks
-            self.entries.follow(crawler, self._lose, gathers=bool(chain.first_steps))
+            self.entries.follow(crawler, self._lose, chain.gather if chain.first_steps else None)
             self._health = Health(crawler, run)
             crawler.signals.connect(self._deliver, signals.item_scraped)
             crawler.signals.connect(self._reject_failed, signals.item_error)
@@ -129,8 +129,7 @@ class Crawl:
     def apply(self, step: str, item: Any, entry: CrawlEntry) -> None:
         """Take an item through a pipeline's step. If that drops it, it has been counted."""
         if entry.is_new:
-            if entry.adapter is None:  # else it went with an earlier item
-                self._chain.take_first_steps(self.entries, self.run.steps)
+            self._chain.take_first_steps(self.run.steps)
             entry.is_new, entry.steps_ahead = False, len(self._chain.first_steps) - 1
             if entry.error:
                 raise entry.error

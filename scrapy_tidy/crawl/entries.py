@@ -35,6 +35,8 @@ class _Loaded(NamedTuple):
     withheld: Withheld | None
 
 
+_Handler = Callable[[CrawlEntry], None]
+
 _current: ContextVar[CrawlEntry] = ContextVar("scrapy_tidy_entry")
 
 
@@ -42,12 +44,11 @@ class Entries:
     def __init__(self) -> None:
         self.has_other_pipelines = True
         self._loaded: dict[int, _Loaded] = {}
-        self._arrivals: list[CrawlEntry] = []
 
-    def follow(self, crawler: Crawler, on_lost: Callable[[CrawlEntry], None], *, gathers: bool) -> None:
+    def follow(self, crawler: Crawler, on_lost: _Handler, gather: _Handler | None) -> None:
         """`on_lost` gets each entry that has left the pipelines uncounted.
 
-        If it `gathers`, an item waits one turn of the event loop, so that the others of its page catch up.
+        `gather` gets each new one. That then waits a turn of the event loop, for the others of its page.
         """
         can_wait = is_asyncio_available()
 
@@ -56,9 +57,8 @@ class Entries:
                 entry = CrawlEntry(item, page_of(response), None)
                 token = _current.set(entry)
                 try:
-                    if gathers:
-                        entry.is_new = True
-                        self._arrivals.append(entry)
+                    if gather:
+                        gather(entry)
                         if can_wait and response is not None:  # which keeps the spider open meanwhile
                             await asyncio.sleep(0)
                     await start(item, response=response)
@@ -75,11 +75,6 @@ class Entries:
         """A new one if no item is on its way from the spider, as when a pipeline is called by hand."""
         entry = _current.get(None)
         return CrawlEntry(None, None, None) if entry is None or entry.is_counted else entry
-
-    def take_arrivals(self) -> list[CrawlEntry]:
-        """The entries that have been gathered since the last call."""
-        arrivals, self._arrivals = self._arrivals, []
-        return arrivals
 
     def note_loaded(
         self, item: Any, mode: str, scraped: Record, cleaned: Record, withheld: Withheld | None

@@ -72,3 +72,19 @@ def test_an_error_costs_only_its_own_item(crawl):
     [reject] = crawl.jsonl(rejects)
     assert (reject["item"]["name"], reject["reason"]) == ("Pan", "not cleaned: RuntimeError('trapped')")
     assert counts["item_scraped_count"] == 2
+
+
+def test_a_callback_that_awaits_may_fill_one_dict_again_and_again(crawl):
+    prelude = """
+    import asyncio
+
+    async def refill(response):
+        item = {}
+        for number in range(5):
+            item["name"] = f"Mug {number}"
+            yield item
+            await asyncio.sleep(0)
+    """
+    pages = "[lambda response: [response.request.replace(callback=refill, cb_kwargs={}, dont_filter=True)]]"
+    assert crawl(pages, "-O", "out.jsonl", prelude=prelude).code == 0
+    assert crawl.jsonl("out.jsonl") == [{"name": f"Mug {number}"} for number in range(5)]
