@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from scrapy_tidy.fields.field import Field
+from scrapy_tidy.values.text.markup import is_markup, markup_to_text
 
 NO_MATCH = object()
 
@@ -18,9 +19,13 @@ class Rewriter:
         self._field = field
         self._exact = {**(field.spec.map or {}), **dict.fromkeys(field.spec.null_values)}
         self._folded = {key.casefold(): value for key, value in self._exact.items()}
+        self._reads_markup = bool(self._exact) and field.type not in (None, "text", "verbatim")
 
     def rewrite(self, text: str) -> Any:
         """Gives NO_MATCH if `extract` finds nothing."""
+        if self._reads_markup and is_markup(text) and text.casefold() not in self._folded:
+            visible = markup_to_text(text)
+            text = visible if visible.casefold() in self._folded else text
         spec, before = self._field.spec, text
         if text.casefold() not in self._folded and not self._field.means_null(text):
             if spec.extract:

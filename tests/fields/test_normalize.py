@@ -48,6 +48,9 @@ FIELD_CASES = [
     ({"type": "integer", "map": {"-": 0}}, "-", {"x": 0}),
     ({"type": "text", "map": {1: "new"}}, 1, {"x": "new"}),
     ({"type": "price", "null_values": ["POA"]}, "poa", {"x": None}),
+    ({"type": "price", "null_values": ["POA"]}, "<b>POA</b>", {"x": None}),
+    ({"type": "rating", "map": {"good": 4}}, '<i class="stars"> Good </i>', {"x": 4.0}),
+    ({"type": "text", "null_values": ["POA"]}, "<b>POA</b>", {"x": "<b>POA</b>"}),
     ({"type": "integer", "null_values": [-1]}, -1, {"x": None}),
     # Defaults fill an empty value, never a refused one.
     ({"type": "integer", "default": 0}, "n/a", {"x": 0}),
