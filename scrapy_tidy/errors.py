@@ -39,6 +39,11 @@ def as_output_error(finding: str, *causes: type[Exception]) -> Iterator[None]:
         raise OutputError(f"{finding}: {error}.") from error
 
 
+def describe_error(error: BaseException) -> str:
+    """Our own messages stand alone. Another error needs its class to be understood."""
+    return str(error) if isinstance(error, TidyError) else f"{type(error).__name__}: {error}"
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> SettingsError:
     """Build the error for a misspelt name, with the nearest right one."""
     from difflib import get_close_matches

@@ -20,7 +20,7 @@ from scrapy_tidy.crawl.compat import SERIALIZED_FIELDS
 from scrapy_tidy.crawl.crawl import Crawl
 from scrapy_tidy.crawl.items import field_metadata, field_order, open_item
 from scrapy_tidy.errors import OutputError
-from scrapy_tidy.fields.records import Layouts
+from scrapy_tidy.fields.records import BoundedCache
 from scrapy_tidy.formats.disk import appended_path
 from scrapy_tidy.formats.plain import CIRCULAR, MAX_DEPTH, SCALARS, is_flat
 from scrapy_tidy.formats.writers import Writer, writer_for
@@ -38,6 +38,7 @@ __all__ = [
 logger = logging.getLogger(__name__)
 
 _FLUSH_SECONDS = 0.25
+_SCRAPYS_OPTIONS = ("encoding", "export_empty_fields", "fields_to_export", "indent")
 _NO_METADATA: dict[str, Any] = {}
 
 
@@ -47,6 +48,7 @@ class _Exporter(BaseItemExporter):
     def __init__(self, file: IO[bytes], **options: Any) -> None:
         super().__init__(dont_fail=True, **options)
         self.file = file
+        self._writer_options = {name: each for name, each in options.items() if name not in _SCRAPYS_OPTIONS}
         self._writer_class = writer_for(self.tidy_format)
         # A subclass with its own get_serialized_fields() chooses and names the fields itself.
         self._chooses_fields = any(
@@ -56,7 +58,7 @@ class _Exporter(BaseItemExporter):
         self._open(io.BytesIO()).discard()  # Bad options fail here.
         # A subclass with its own serialize_field() is shown plain values too.
         self._sees_every_value = type(self).serialize_field is not _Exporter.serialize_field
-        self._declared = Layouts(lambda key: self._declare(key[0], key[1:]))  # by class and set fields
+        self._declared = BoundedCache(lambda key: self._declare(key[0], key[1:]))  # by class and set fields
         self._failed_serializers: set[str] = set()
         self._parents: set[int] = set()
         self._needs_timer = False
@@ -140,7 +142,7 @@ class _Exporter(BaseItemExporter):
             encoding=self.encoding,
             indent=self.indent,
             export_empty_fields=self.export_empty_fields,
-            **self._kwargs,
+            **self._writer_options,
         )
 
     def _record(self, item: Any, nested: bool = False) -> dict[str, Any]:

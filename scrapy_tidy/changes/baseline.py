@@ -48,7 +48,10 @@ _RECORDS = sql.Table(
 
 
 class Baseline:
-    """One spider's. Building it connects, and raises a TidyError for a store that can't be used."""
+    """The records of one spider's last good run.
+
+    Building it connects, and raises a TidyError for a store that can't be used.
+    """
 
     def __init__(self, uri: str, name: str) -> None:
         self._address = Address(uri)

@@ -27,7 +27,7 @@ _DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
 class RecordComparer:
-    """Takes plain records. `adapter` only tells what their class declares."""
+    """Compares plain records of one kind. `adapter` only tells what their class declares."""
 
     def __init__(self, kind: str, options: Options, adapter: Adapter) -> None:
         self.options, self.adapter = options, adapter

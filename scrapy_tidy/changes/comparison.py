@@ -30,9 +30,10 @@ Scraped = tuple[Record, Page | None, str]
 
 
 class Comparison:
-    """Add both sides, and then `compare`. A fault of the temporary file raises sqlite3.Error.
+    """Compares old records with new ones: add both sides, and then `compare`.
 
     Both sides get their identities under this run's settings, so a new key is no change of the data.
+    A fault of the temporary file raises sqlite3.Error.
     """
 
     def __init__(

@@ -38,7 +38,10 @@ def output_for(uri: str, options: Mapping[str, Any], name: str) -> ChangeOutput:
 
 
 class ChangeOutputs:
-    """Built before any work: it raises a TidyError for an output that is bound to fail."""
+    """Writes the rows of changes to each output.
+
+    Built before any work: it raises a TidyError for an output that is bound to fail.
+    """
 
     def __init__(self, outputs: Sequence[ChangeOutput], table: str, settings: Mapping[str, Any]) -> None:
         """`table` is for a database whose URI names none."""

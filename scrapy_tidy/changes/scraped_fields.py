@@ -12,7 +12,7 @@ _MOST_MET = 100
 
 @dataclass
 class FieldNames:
-    """Of one kind of item, in one run."""
+    """The fields that one kind of item had in one run."""
 
     in_any: dict[str, None] = field(default_factory=dict)  # in their order
     in_all: set[str] | None = None
@@ -30,7 +30,7 @@ class FieldNames:
 
 @dataclass
 class FieldHistory:
-    """Of one kind of item, over all the runs of a baseline. Runs are numbered from 1."""
+    """The fields that one kind of item has had, over the runs of a baseline. They count from 1."""
 
     since: dict[str, int] = field(default_factory=dict)  # the run that first had each field
     in_all: list[str] = field(default_factory=list)  # the fields that every record of the last run had

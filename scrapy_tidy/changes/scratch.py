@@ -32,7 +32,7 @@ Row = tuple[Any, ...]
 
 
 class Scratch:
-    """Its methods raise sqlite3.Error.
+    """The temporary tables of one comparison. Its methods raise sqlite3.Error.
 
     A record's `run` is the last that had added a field by its time. A new record is `settled` if it needs
     neither a row nor a place in the baseline: it is a repeat, or its old record can stay as it is.

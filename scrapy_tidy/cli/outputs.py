@@ -41,7 +41,10 @@ class Target(NamedTuple):
 
 
 class Outputs:
-    """Built before any work: it raises SettingsError for an output that is bound to fail."""
+    """The outputs of a command.
+
+    Built before any work: it raises SettingsError for an output that is bound to fail.
+    """
 
     def __init__(
         self,

@@ -5,10 +5,9 @@ from collections import deque
 from contextlib import closing
 from pathlib import Path
 
-from scrapy.utils.conf import closest_scrapy_cfg
-
 from scrapy_tidy.cli.outputs import Outputs
 from scrapy_tidy.cli.terminal import say
+from scrapy_tidy.crawl.compat import project_config
 from scrapy_tidy.crawl.items import adapter_for
 from scrapy_tidy.crawl.setup import project_folder
 from scrapy_tidy.delivery.destinations import DEFAULT_TABLE, is_database
@@ -44,7 +43,7 @@ def recover_journal(given: str | None, outputs: Outputs) -> None:
 
 def _as_it_ran(journal: Journal, packer: Packer) -> tuple[str, Options]:
     """The run's name and options. With these and its item classes, a database gets none of its rows twice."""
-    config = closest_scrapy_cfg()
+    config = project_config()
     sys.path.append(str(Path(config).parent if config else Path.cwd()))
     name, settings = journal.run_description() or (DEFAULT_TABLE, {})
     deque(journal.delivered(), maxlen=0)

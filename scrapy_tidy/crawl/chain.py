@@ -7,9 +7,9 @@ from itertools import takewhile
 from typing import Any
 
 from scrapy.crawler import Crawler
-from scrapy.pipelines import ItemPipelineManager
 from scrapy.utils.misc import load_object
 
+from scrapy_tidy.crawl.compat import has_own_pipeline_manager
 from scrapy_tidy.crawl.entries import CrawlEntry, Entries
 from scrapy_tidy.run.entry import DELIVERED
 from scrapy_tidy.run.steps import DEDUPLICATE, NORMALIZE, STEPS, VALIDATE, Steps
@@ -29,7 +29,7 @@ class Chain:
         self.has_others_after_checks = not all(steps[checks[0] if checks else 0 :])
         # The steps that every item takes first, with no one else's code between them.
         self.first_steps: list[str] = []
-        if load_object(crawler.settings["ITEM_PROCESSOR"]) is ItemPipelineManager:
+        if not has_own_pipeline_manager(crawler):
             direct = [step for step in STEPS if not (asks_store and step == DEDUPLICATE)]
             self.first_steps = list(takewhile(direct.__contains__, steps))
 
@@ -45,7 +45,7 @@ class Chain:
             entry.record = entry.record.copy()
 
     def take_first_steps(self, steps: Steps) -> None:
-        """For all the items that wait. Each is then rebuilt once, and a step runs best in a row.
+        """Take all waiting items through the first steps together, which is quicker than one at a time.
 
         An entry keeps any error, for its own pipeline to raise.
         """
@@ -58,7 +58,7 @@ class Chain:
 
 
 def _normalize_together(entries: list[CrawlEntry], steps: Steps) -> list[CrawlEntry]:
-    """Gives those that must be normalized alone. After an error that is all, so that its item shows."""
+    """Normalize entries as one batch. Gives those still to do: all, if it was skipped or has failed."""
     if len(entries) > 1 and not any(entry.error or entry.loaded or not entry.adapter for entry in entries):
         with suppress(Exception):
             steps.apply_all([NORMALIZE], entries)

@@ -16,6 +16,8 @@ _Waiter = asyncio.Future[str] | Deferred[str]
 
 
 class Claims:
+    """Sends claims to the dedup store in batches, from a thread, and gives each item its verdict."""
+
     def __init__(self, history: History) -> None:
         self._history, self._lock = history, Lock()
         self._claims: list[bytes] = []

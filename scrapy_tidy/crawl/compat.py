@@ -23,8 +23,10 @@ from scrapy.crawler import Crawler
 from scrapy.exporters import BaseItemExporter
 from scrapy.extensions.feedexport import FeedExporter, FileFeedStorage
 from scrapy.http import Response
+from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.defer import deferred_from_coro, ensure_awaitable
 from scrapy.utils.misc import build_from_crawler
+from scrapy.utils.project import data_path
 from twisted.internet.defer import Deferred, DeferredList
 
 from scrapy_tidy.errors import SettingsError
@@ -97,6 +99,21 @@ def has_engine(crawler: Crawler) -> bool:
         return crawler.engine is not None
     except RuntimeError:
         return False
+
+
+def has_own_pipeline_manager(crawler: Crawler) -> bool:
+    """Whether the project has replaced the class that calls the pipelines."""
+    return bool(crawler.settings.getpriority("ITEM_PROCESSOR"))
+
+
+def project_data_folder() -> Path:
+    """Raises NotConfigured or OSError if a project's can't be made."""
+    return Path(data_path(""))
+
+
+def project_config() -> str:
+    """The path of the nearest scrapy.cfg, or "" outside a project."""
+    return closest_scrapy_cfg()
 
 
 def has_requests_left(crawler: Crawler) -> bool:

@@ -46,6 +46,8 @@ _TICK_SECONDS = 0.25
 
 
 class Crawl:
+    """Connects one Scrapy crawl to its `Run`: takes items through the steps, to the journal and feeds."""
+
     @classmethod
     def of(cls, crawler: Crawler) -> "Crawl":
         """Before the crawl starts, a bad setting raises SettingsError. Later, it fails the crawl."""
@@ -109,9 +111,9 @@ class Crawl:
             setup.warn_of_idle_settings(run)
             self._chain = chain = Chain(crawler, self.entries, asks_store=self.claims is not None)
             self.entries.has_other_pipelines = chain.has_others
-            self._ending.may_return = not chain.has_others_after_checks
+            self._ending.may_restore = not chain.has_others_after_checks
             self.entries.follow(crawler, self._lose, chain.gather if chain.first_steps else None)
-            self._health = Health(crawler, run)
+            self._health = Health(crawler, run)  # kept, since Scrapy holds its handlers only weakly
             crawler.signals.connect(self._deliver, signals.item_scraped)
             crawler.signals.connect(self._reject_failed, signals.item_error)
             if self._ending.is_already_over(feeds, self._job):

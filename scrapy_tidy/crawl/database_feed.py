@@ -34,8 +34,9 @@ _POLL_SECONDS = 0.02
 
 
 class DatabaseFeed:
-    """Upserts follow the crawl, and its end sends what is missing or was read otherwise. A replacement waits.
+    """A feed that writes to a database. Upserts are sent during the crawl, and corrected at its end.
 
+    A replacement waits for the end.
     It has the interface of `Feed`. `job_folder` is where a job keeps which rows it has sent.
     """
 

@@ -34,14 +34,17 @@ _PAUSES = (*_INTERRUPTIONS, "closespider_", "tidy_error")  # a spider's own reas
 
 
 class CrawlEnding(Ending):
-    """Checks its settings when it is built, before the first request."""
+    """Ends a crawl: the run's `Ending`, and its feeds, job, transform, webhook and exit code.
+
+    Checks its settings when it is built, before the first request.
+    """
 
     def __init__(self, crawler: Crawler, run: Run, command: Command) -> None:
         super().__init__(run, settings=crawler.settings)
         assert crawler.stats
         self._crawler, self.stats, self._command = crawler, crawler.stats, command
         self.has_begun = self.has_requests_left = False
-        self.may_return = True  # whether a dropped item can be delivered without any other pipeline's say
+        self.may_restore = True  # whether a dropped item can be delivered without any other pipeline's say
         self._is_already_over = self._finds_items_unfit = False
         self._reason = ""
         if self.changes:
@@ -105,7 +108,7 @@ class CrawlEnding(Ending):
         is_idle = bool(job and job.is_finished and not run.tally.delivered and not self.failures)
         self._judge_the_close(error, is_pause, job)
         if self.changes:
-            self.changes.gap, self.changes.is_last_to_edit = self._gap(), self.may_return
+            self.changes.gap, self.changes.is_last_to_edit = self._gap(), self.may_restore
         can_read = await run_in_thread(self._prepare, is_pause or is_idle, job)
         delivery = Delivery()
         if feeds:
@@ -176,7 +179,7 @@ class CrawlEnding(Ending):
             elif not is_paused:
                 if run.journal is None:
                     run.columns.settle(run.tally)
-                self.settle(may_return=self.may_return)
+                self.settle(may_restore=self.may_restore)
                 if not self._command.is_inspecting:
                     self.fail_if_empty()
                 self._finds_items_unfit = not self.is_good and not run.rejects.problem
@@ -192,7 +195,7 @@ class CrawlEnding(Ending):
     def _advice(self) -> list[str]:
         """The feeds are right by now, but other pipelines, and listeners, have had the first readings."""
         run = self._run
-        if not run.revised or any(field.contradicted for field in run.tally.fields.values()):
+        if not run.revised or run.tally.has_contradictions:
             return []
         finding = (
             f"Later values changed how {counted(run.revised, 'item')} should be read. "

@@ -41,6 +41,8 @@ _current: ContextVar[CrawlEntry] = ContextVar("scrapy_tidy_entry")
 
 
 class Entries:
+    """Keeps the `Entry` of each item that is in the pipelines, and what loaders have already cleaned."""
+
     def __init__(self) -> None:
         self.has_other_pipelines = True
         self._loaded: dict[int, _Loaded] = {}

@@ -28,7 +28,10 @@ _STREAM_MEMORY = 100_000  # the journal keeps this many of a stream's rows, to c
 
 
 class Feed:
-    """It gets its items live, or from the journal at the end. A file can be written again from there."""
+    """One file or stream of FEEDS. It gets its items during the crawl, or from the journal at the end.
+
+    A file can be written again from there.
+    """
 
     kind: FeedKind  # only if it has an output
 

@@ -28,7 +28,7 @@ _URI = re.compile(r"\b[a-z][a-z\d+.-]{0,30}://\S+", re.IGNORECASE)
 
 
 class Feeds:
-    """Building it takes the feeds from Scrapy: from then on they get only what is passed on here."""
+    """All the feeds of a crawl. It disconnects Scrapy's feed extension, and sends the items itself."""
 
     def __init__(self, crawler: Crawler, run: Run, job: Job | None, on_failure: Callable[[], None]) -> None:
         self._crawler, self._job, self._on_failure = crawler, job, on_failure

@@ -12,7 +12,7 @@ from scrapy import Item
 
 from scrapy_tidy.crawl.subclasses import has_attribute_fields, merge_names, users_class, widen
 from scrapy_tidy.fields.declarations import parse_declaration
-from scrapy_tidy.fields.records import MAPPING, Adapter, Layouts, Record, mappings_only
+from scrapy_tidy.fields.records import MAPPING, Adapter, BoundedCache, Record, mappings_only
 from scrapy_tidy.settings.converters import convert
 from scrapy_tidy.settings.declarations import Declaration
 
@@ -84,7 +84,7 @@ class _GenericAdapter:
             for name in self.field_names
             if (given := _tidy_metadata(cls, name)) is not None
         }
-        self._classes = Layouts(self._class_for)
+        self._classes = BoundedCache(self._class_for)
 
     def open(self, item: Any) -> Record:
         return open_item(item)

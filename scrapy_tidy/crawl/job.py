@@ -26,6 +26,8 @@ _RESERVE_BYTES = 16_000_000
 
 
 class Job:
+    """Saves and restores the state of a crawl that has a JOBDIR, so that it can be resumed."""
+
     def __init__(self, jobdir: Path, run: Run) -> None:
         """Puts the saved state into `run`. Raises SettingsError for one that can't be resumed."""
         self.jobdir, self._folder, self._run = jobdir, jobdir / "tidy", run
@@ -86,7 +88,7 @@ class Job:
                 new = run.steps.replay(run.step_names, old)
                 if new.fate == DELIVERED or old.fate == DELIVERED:
                     new.fate, new.reason = old.fate, ""
-                run.count(new, is_rejected=True)
+                run.count(new, is_in_rejects=True)
         self._write(
             state | {"is_running": True, "is_finished": False, "has_lost_requests": self.has_lost_requests}
         )

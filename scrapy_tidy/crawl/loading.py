@@ -19,7 +19,7 @@ from scrapy_tidy.fields import visits
 from scrapy_tidy.fields.columns import Columns
 from scrapy_tidy.fields.normalizer import Normalizer
 from scrapy_tidy.fields.page import Page
-from scrapy_tidy.fields.records import Adapter, Layouts, Record
+from scrapy_tidy.fields.records import Adapter, BoundedCache, Record
 from scrapy_tidy.fields.settings import parse_options
 from scrapy_tidy.fields.withheld import Withheld
 from scrapy_tidy.run.steps import Steps
@@ -31,7 +31,7 @@ class Cleaner:
 
     def __init__(self, steps: Steps, mode: str, entries: Entries | None) -> None:
         self._steps, self._mode, self._entries = steps, mode, entries
-        self.combiners = Layouts(lambda key: self._combiner(*key))  # by item class and field name
+        self.combiners = BoundedCache(lambda key: self._combiner(*key))  # by item class and field name
 
     def clean(
         self,

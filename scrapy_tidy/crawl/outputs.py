@@ -16,7 +16,7 @@ from scrapy.extensions.feedexport import FileFeedStorage
 from scrapy.utils.defer import ensure_awaitable
 
 from scrapy_tidy.crawl.compat import local_path
-from scrapy_tidy.errors import OutputError, TidyError
+from scrapy_tidy.errors import OutputError, TidyError, describe_error
 from scrapy_tidy.formats.disk import is_regular
 from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.report.wording import counted
@@ -40,6 +40,8 @@ class Owner(Protocol):
 
 
 class Output:
+    """One file of a feed. Wraps its storage and exporter, to record whether every item was stored."""
+
     def __init__(self, feed: Owner, storage: Any, uri: str, mode: str) -> None:
         self._feed, self.storage, self.uri, self.name = feed, storage, uri, without_credentials(uri)
         self.path = local_path(storage)
@@ -187,4 +189,4 @@ def cause_of(error: BaseException) -> str:
         error = error.__cause__  # The writer's message names the file again.
     if isinstance(error, FileExistsError):
         return "it already exists, and the feed's mode is 'create'."
-    return str(error) if isinstance(error, TidyError) else f"{type(error).__name__}: {error}"
+    return describe_error(error)

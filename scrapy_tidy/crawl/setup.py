@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from scrapy.exceptions import NotConfigured
-from scrapy.utils.project import data_path
 
+from scrapy_tidy.crawl.compat import project_data_folder
 from scrapy_tidy.errors import SettingsError
 from scrapy_tidy.run.folders import DATA_FOLDER, safe_name, writable_folder
 from scrapy_tidy.run.journal import left_journals
@@ -27,7 +27,7 @@ _READERS = {
 
 def project_folder() -> Path:
     try:
-        return Path(data_path(""))
+        return project_data_folder()
     except (NotConfigured, OSError):  # A deployed project may have no scrapy.cfg, or be read-only.
         return DATA_FOLDER
 

@@ -47,7 +47,7 @@ class _Facts:
 
 
 class Candidates:
-    """Records form groups, and a group is known by the entry of its first record.
+    """Puts records that share a key into groups. A group's id is that of its first fingerprint.
 
     With TIDY_DEDUP_KEYS, a shared key is enough. With a mode, a record must contradict no member of the
     group: one without a salary can take in the job at 30,000 or the job at 45,000, but not both.
@@ -58,39 +58,39 @@ class Candidates:
         self._is_sites_own = lru_cache(maxsize=4096)(partial(is_sites_own, mode=options.mode))
         self._kept_apart = kept_apart
         self._index, self._prints = Index(), Fingerprints()
-        self._leaders: dict[int, int] = {}  # the group of each entry that is not the first of its own
+        self._leaders: dict[int, int] = {}  # the group of each fingerprint that is not the first of its own
         self._followers: dict[int, list[int]] = {}
         self._cache: dict[int, _Facts] = {}
 
     def place(self, record: Keyed) -> tuple[int, Duplicate | None]:
         """Put a record that has a key in a group. Gives the group, and how it differs from the first."""
         index, keys = self._index, record.keys
-        entry = self._prints.add(record)
-        if len(keys) == 1 and index.add(keys[0], entry, if_new=True):
-            return entry, None
+        print_id = self._prints.add(record)
+        if len(keys) == 1 and index.add(keys[0], print_id, if_new=True):
+            return print_id, None
         listed, room = self._look_up(record)
         groups = sorted({self.group_of(other) for others in listed.values() for other in others})
         matches = groups
         if groups:
-            own = self._prints.get(entry)
+            own = self._prints.get(print_id)
             matches = groups if self._trusts_keys else self._matches(record, own, groups)
         if not matches:
             for key in room:
-                index.add(key, entry)
-            return entry, None
+                index.add(key, print_id)
+            return print_id, None
         group, differences = matches[0], self._prints.get(matches[0]).differences(own)
         if self._trusts_keys or (len(matches) == 1 and self._facts(group).has(own)):
-            self._prints.forget(entry)
+            self._prints.forget(print_id)
         else:
-            for other in (entry, *matches[1:]):
+            for other in (print_id, *matches[1:]):
                 self._join(group, other)
             for key in room:
                 if group not in map(self.group_of, listed[key]):
-                    index.add(key, entry)
+                    index.add(key, print_id)
         return group, Duplicate(not differences.names, differences)
 
-    def group_of(self, entry: int) -> int:
-        return self._leaders.get(entry, entry)
+    def group_of(self, print_id: int) -> int:
+        return self._leaders.get(print_id, print_id)
 
     def state(self) -> dict[str, Any]:
         return {"index": self._index.state(), "prints": self._prints.state(), "leaders": dict(self._leaders)}
@@ -98,18 +98,18 @@ class Candidates:
     def restore(self, state: dict[str, Any]) -> None:
         self._index, self._prints = Index(state["index"]), Fingerprints(state["prints"])
         self._leaders, self._followers, self._cache = dict(state["leaders"]), {}, {}
-        for entry, group in self._leaders.items():
-            self._followers.setdefault(group, []).append(entry)
+        for print_id, group in self._leaders.items():
+            self._followers.setdefault(group, []).append(print_id)
 
     def _look_up(self, record: Keyed) -> tuple[dict[bytes, list[int]], list[bytes]]:
-        """The entries to compare with, by key; and the keys under which to list the record."""
+        """The fingerprints to compare with, by key; and the keys under which to list the record."""
         listed, room = {}, []
         for key in record.keys:
             listed[key] = self._index.find(key)
             if len(listed[key]) < _CROWD:
                 room.append(key)
                 continue
-            facts = dict(zip(record.shape.labels, record.values.values(), strict=False)) | record.folded
+            facts = record.by_label() | record.folded
             whole = digest(key + canonical_json(facts))
             narrower = [digest(key + canonical_json(fact)) for fact in sorted(facts.items(), key=_url_first)]
             rare = {each: found for each in narrower if len(found := self._index.find(each)) < _CROWD}
@@ -155,8 +155,8 @@ class Candidates:
         facts = self._cache.pop(group, None)
         if facts is None:
             facts = _Facts()
-            for entry in (group, *self._followers.get(group, ())):
-                member = self._prints.get(entry)
+            for print_id in (group, *self._followers.get(group, ())):
+                member = self._prints.get(print_id)
                 facts.add(_site_of(member), member.facts)
             if len(self._cache) > _CACHED_GROUPS:
                 del self._cache[next(iter(self._cache))]

@@ -27,7 +27,7 @@ IsRelative = Callable[[Any, str | None], bool]
 
 
 class Comparer:
-    """Its results have no nulls, enriched fields or ignored ones.
+    """Picks the values by which records are compared: no nulls, enriched fields or ignored fields.
 
     Refused text stands for its value. Otherwise a raw_ field holds only the words that cleaning left out.
     """

@@ -32,7 +32,7 @@ class Deduplicator:
 
     def __init__(self, options: Options, adapter_for: AdapterFor, kind: str = "") -> None:
         self._options, self._adapter_for, self._kind = options, adapter_for, kind
-        self.needs_groups = options.dedup_keep != "first" or options.dedup_match != "exact"
+        self.needs_groups = options.groups_duplicates
         self.kept_apart: Counter[str] = Counter()  # the fields in which candidates contradicted each other
         self.unmerged: Counter[str] = Counter()  # the fields that only dropped duplicates had a value for
         self._keys = Keys(options, adapter_for, kind)
@@ -154,18 +154,18 @@ class Deduplicator:
     def _exact_groups(self, records: Iterable[Held], load: Load) -> Iterator[Group]:
         self.kept_apart.clear()
         candidates = Candidates(self._options, self.kept_apart)
-        ids, entries, shared = array("q"), array("I"), set()
+        ids, print_ids, shared = array("q"), array("I"), set()
         for id, record, page, adapter in records:
             keyed = self._keys.read(record, page, adapter)
             if keyed.keys:
-                entry, duplicate = candidates.place(keyed)
+                print_id, duplicate = candidates.place(keyed)
                 ids.append(id)
-                entries.append(entry)
+                print_ids.append(print_id)
                 if duplicate:
-                    shared.add(entry)
-        groups: dict[int, list[int]] = {candidates.group_of(entry): [] for entry in sorted(shared)}
-        for id, entry in zip(ids, entries, strict=True):
-            if (members := groups.get(candidates.group_of(entry))) is not None:
+                    shared.add(print_id)
+        groups: dict[int, list[int]] = {candidates.group_of(print_id): [] for print_id in sorted(shared)}
+        for id, print_id in zip(ids, print_ids, strict=True):
+            if (members := groups.get(candidates.group_of(print_id))) is not None:
                 members.append(id)
         return (self._settle(members, load) for members in groups.values())
 

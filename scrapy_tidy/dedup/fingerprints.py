@@ -29,7 +29,7 @@ class Fingerprint(NamedTuple):
 
 
 class Fingerprints:
-    """They are packed in one array, and each is known by its place there: its entry."""
+    """The fingerprints of a run's records, packed in one array. The place of each there is its id."""
 
     def __init__(self, state: dict[str, Any] | None = None) -> None:
         self._words = array("I", state["words"] if state else b"")
@@ -44,16 +44,16 @@ class Fingerprints:
             self._number = self._numbers.setdefault(fields, len(self._shapes))
             if self._number == len(self._shapes):
                 self._shapes.append(fields)
-        values, entry = [record.site, *record.values.values(), *record.folded.values()], len(words)
+        values, print_id = [record.site, *record.values.values(), *record.folded.values()], len(words)
         try:
             words.fromlist([self._number, *map(crc32, map(dumps, values))])
         except TypeError:
             words.fromlist([self._number, *map(crc32, map(canonical_json, values))])
-        return entry
+        return print_id
 
-    def get(self, entry: int) -> Fingerprint:
-        names, labels = self._shapes[self._words[entry]]
-        site, *marks = self._words[entry + 1 : entry + 2 + len(labels)]
+    def get(self, print_id: int) -> Fingerprint:
+        names, labels = self._shapes[self._words[print_id]]
+        site, *marks = self._words[print_id + 1 : print_id + 2 + len(labels)]
         facts = dict(zip(labels, marks, strict=True))  # a folded value comes later, and so wins
         if not _EMPTY.isdisjoint(marks):
             facts = {label: mark for label, mark in facts.items() if mark not in _EMPTY}
@@ -62,9 +62,9 @@ class Fingerprints:
                 facts[low] += facts[label]  # a range is one value: $5-$9 contradicts $5
         return Fingerprint(dict(zip(names, marks, strict=False)), facts, 0 if site in _EMPTY else site)
 
-    def forget(self, entry: int) -> None:
-        """Remove the latest entry."""
-        del self._words[entry:]
+    def forget(self, print_id: int) -> None:
+        """Remove the latest one."""
+        del self._words[print_id:]
 
     def state(self) -> dict[str, Any]:
         return {"words": self._words.tobytes(), "shapes": list(self._shapes)}

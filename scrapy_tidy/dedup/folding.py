@@ -8,11 +8,11 @@ from scrapy_tidy.fields.records import is_empty
 from scrapy_tidy.formats.plain import SCALARS
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.names import word_set
+from scrapy_tidy.values.text.unicode import without_accents
 from scrapy_tidy.values.urls import is_absolute_url, url_key
 
 Fold = Callable[[Any], Any]
 
-_ACCENTS = lazy_regex("[\u0300-\u036f]")
 _INITIALS = lazy_regex(r"(?<![\w'])(?:[^\W\d_]\.){1,5}[^\W\d_]\b")  # l.l.c, n.w
 _APOSTROPHES = lazy_regex("['’‘`´ʼ]")
 _WORD = lazy_regex(r"[^\s!-%(-/:-@\[-`{-~\xa1-\xa9\xab-\xb1\xb4-\xb8\xbb\xbf\u2010-\u205e\u3001-\u301f™]+")
@@ -82,7 +82,7 @@ def words_in(text: str) -> list[str]:
     text = text.casefold()
     if not text.isascii():
         text = _APOSTROPHES.sub("", text).replace("™", "")
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+        text = unicodedata.normalize("NFC", without_accents(text))
     if "." in text:
         text = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), text)
     return _WORD.findall(text.replace("'", "").replace("&", " and "))

@@ -30,7 +30,10 @@ _T = TypeVar("_T")
 
 
 class History:
-    """Its calls block. Once the store has failed, `problem` says why, and every record counts as new."""
+    """Asks the dedup store which records other runs have delivered, and saves this run's keys.
+
+    Its calls block. Once the store has failed, `problem` says why, and every record counts as new.
+    """
 
     def __init__(self, options: Options, name: str) -> None:
         """Raises a TidyError if the store can't be used."""

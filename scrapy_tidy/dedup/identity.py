@@ -94,11 +94,11 @@ class Identities:
     def _settle(self, record: Record, page: Page | None, adapter: Adapter, *, is_expected: bool) -> bytes:
         keyed = self._keys.read(record, page, adapter)
         base, names = base_identity(keyed, self._options, self._kind) or (None, ())
-        entry, is_used = self._prints.add(keyed), False
+        print_id, is_used = self._prints.add(keyed), False
         for identity in self._choices(base, keyed, record, page, adapter):
-            if self._owners.add(identity, entry, if_new=True):
+            if self._owners.add(identity, print_id, if_new=True):
                 is_used = True
-            elif differing := self._differing(self._owners.find(identity)[0], entry):
+            elif differing := self._differing(self._owners.find(identity)[0], print_id):
                 self._count(names, differing, keyed)
                 self.has_shared = True
                 if is_expected:
@@ -107,7 +107,7 @@ class Identities:
             if not is_expected and identity not in self.shared:
                 break
         if not is_used:
-            self._prints.forget(entry)
+            self._prints.forget(print_id)
         return identity
 
     def _choices(
@@ -129,8 +129,8 @@ class Identities:
         yield digest(start + canonical_json(["record", _numbers_as_text(lasting)]))
         yield digest(start + keyed.content())
 
-    def _differing(self, entry: int, other: int) -> tuple[str, ...]:
-        return self._prints.get(entry).differences(self._prints.get(other)).names
+    def _differing(self, print_id: int, other: int) -> tuple[str, ...]:
+        return self._prints.get(print_id).differences(self._prints.get(other)).names
 
     def _count(self, key_names: tuple[str, ...], differing: tuple[str, ...], keyed: Keyed) -> None:
         differing = tuple(name for name in differing if name not in key_names)

@@ -11,7 +11,7 @@ from scrapy_tidy.dedup.layout import Layout
 from scrapy_tidy.dedup.shapes import EXACT_TYPES, Shape, own_id_of, shape_of
 from scrapy_tidy.fields.context import own_url
 from scrapy_tidy.fields.page import Page
-from scrapy_tidy.fields.records import Adapter, AdapterFor, Layouts, Record, spellings, value_at
+from scrapy_tidy.fields.records import Adapter, AdapterFor, BoundedCache, Record, spellings, value_at
 from scrapy_tidy.formats.plain import SCALARS
 from scrapy_tidy.settings.modes import URL_NAMES
 from scrapy_tidy.settings.options import Options
@@ -24,11 +24,16 @@ _domain_of = lru_cache(maxsize=256)(domain_of)
 
 @dataclass(slots=True)
 class Keyed:
+    """A record prepared for deduplication: the values to compare, its site and its keys."""
+
     values: Record  # those that are compared
     shape: Shape
     folded: dict[str, Any]  # by label: the values that have more than one spelling
     site: str | None  # the domain of its own URL, or else of its page
     keys: list[bytes]  # a digest of each complete key
+
+    def by_label(self) -> dict[str, Any]:
+        return dict(zip(self.shape.labels, self.values.values(), strict=False))
 
     def content(self) -> bytes:
         """Equal for identical records."""
@@ -50,14 +55,14 @@ class KeyLayout:
     fields: Layout
     visit: tuple[str, ...]  # the fields that don't count if they describe the visit
     chosen: tuple[Part, ...]  # TIDY_DEDUP_KEYS
-    shapes: Layouts
+    shapes: BoundedCache
 
 
 class Keys:
     def __init__(self, options: Options, adapter_for: AdapterFor, kind: str = "") -> None:
         self._options, self._adapter_for, self._kind = options, adapter_for, kind
         self.comparer = Comparer(options, adapter_for)
-        self._layouts = Layouts(lambda key: self._lay_out(key[0], key[1:]))  # by adapter and names
+        self._layouts = BoundedCache(lambda key: self._lay_out(key[0], key[1:]))  # by adapter and names
 
     def read(self, record: Record, page: Page | None, adapter: Adapter) -> Keyed:
         layout: KeyLayout = self._layouts[adapter, *record]
@@ -133,7 +138,7 @@ class Keys:
             options.mode.name != "table" or spellings(names, URL_NAMES) or own_id_of(names, self._kind)
         )
         visit = layout.row_numbers + (layout.places if is_listing else ())
-        return KeyLayout(layout, visit, chosen, Layouts(partial(shape_of, options, layout, self._kind)))
+        return KeyLayout(layout, visit, chosen, BoundedCache(partial(shape_of, options, layout, self._kind)))
 
 
 @lru_cache(maxsize=256)

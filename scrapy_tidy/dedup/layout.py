@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from scrapy_tidy.fields.describe import derived_names, describe_field
 from scrapy_tidy.fields.field import Field
-from scrapy_tidy.fields.records import Adapter, Layouts, Record
+from scrapy_tidy.fields.records import Adapter, BoundedCache, Record
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.names import fold_name
 
@@ -18,6 +18,8 @@ _MOST_PREFIXES = 1000
 
 
 class Family(NamedTuple):
+    """A field and the fields derived from it, such as `price`, `currency` and `raw_price`."""
+
     names: tuple[Any, ...]  # a field, then those derived from it
     is_ignored: bool
     raw: str | None = None
@@ -37,7 +39,7 @@ class Layout(NamedTuple):
 class LayoutCache:
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._layouts: dict[tuple[Adapter, str], Layouts] = {}
+        self._layouts: dict[tuple[Adapter, str], BoundedCache] = {}
 
     def of(self, record: Record, adapter: Adapter, prefix: str = "") -> Layout:
         """`prefix` is the path of a nested record, with its last dot."""
@@ -45,7 +47,7 @@ class LayoutCache:
         if layouts is None:
             if len(self._layouts) > _MOST_PREFIXES:
                 self._layouts.clear()
-            layouts = Layouts(partial(lay_out, self._options, adapter, prefix))
+            layouts = BoundedCache(partial(lay_out, self._options, adapter, prefix))
             self._layouts[adapter, prefix] = layouts
         layout: Layout = layouts[tuple(record)]
         return layout

@@ -36,7 +36,10 @@ _COMMON_WORDS = frozenset({"website", "homepage", "tax", "vat"})  # as in `websi
 
 
 class Shape(NamedTuple):
-    """A field's label is the role that it plays in the mode, or else its name in one spelling."""
+    """How to build the keys of the records that have values in the same fields.
+
+    A field's label is the role that it plays in the mode, or else its name in one spelling.
+    """
 
     names: tuple[str, ...]
     labels: tuple[str, ...]  # of each name, and then of each of `folds`

@@ -10,7 +10,7 @@ from scrapy_tidy.dedup.layout import Layout
 from scrapy_tidy.dedup.stores.base import CONTENT_SIZE
 from scrapy_tidy.dedup.verdicts import Duplicate
 from scrapy_tidy.fields.page import Page
-from scrapy_tidy.fields.records import Adapter, AdapterFor, Layouts, Record
+from scrapy_tidy.fields.records import Adapter, AdapterFor, BoundedCache, Record
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.names import fold_name
@@ -31,7 +31,7 @@ class Version1:
     def __init__(self, options: Options, adapter_for: AdapterFor, keys: Keys) -> None:
         self._options, self._keys = options, keys
         self._comparer = Comparer(options, adapter_for, as_version_1=True)
-        self._parts: dict[Adapter, Layouts] = {}
+        self._parts: dict[Adapter, BoundedCache] = {}
 
     def rows(self, record: Record, page: Page | None, adapter: Adapter) -> list[bytes]:
         """The rows under which a store may have the record."""
@@ -62,7 +62,7 @@ class Version1:
         if self._options.dedup_keys is not None:
             return [digest(canonical_json(found))] if (found := read(layout.chosen, record, page)) else []
         if adapter not in self._parts:
-            self._parts[adapter] = Layouts(lambda names: self._mode_parts(dict.fromkeys(names), adapter))
+            self._parts[adapter] = BoundedCache(lambda names: self._mode_parts(dict.fromkeys(names), adapter))
         keys, ids, address = self._parts[adapter][tuple(record)]
         if self._options.mode.name == "list":
             keys = [tuple(part for part in keys[0] if _is_text(part.role, record, layout.fields))[:3]]

@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from scrapy_tidy.errors import OutputError, SettingsError, TidyError
+from scrapy_tidy.errors import OutputError, SettingsError, describe_error
 from scrapy_tidy.formats.base import Fields, headings_of
 from scrapy_tidy.redaction import without_credentials
 
@@ -91,7 +91,7 @@ class Service(ABC):
             )
 
     def _cause(self, error: Exception) -> str:
-        text = str(error) if isinstance(error, TidyError) else f"{type(error).__name__}: {error}"
+        text = describe_error(error)
         text = "; ".join([text, *getattr(error, "__notes__", ())])
         for secret in self._secrets:
             text = text.replace(secret, "***")

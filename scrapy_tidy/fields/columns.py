@@ -28,7 +28,7 @@ class ColumnKey(NamedTuple):
 
 
 class Columns:
-    """With `typed_as_wholes`, a guessed type is the whole column's. Without, each value speaks for itself."""
+    """All the columns of a run. With `typed_as_wholes`, a type is guessed per column, not per value."""
 
     def __init__(
         self,

@@ -14,6 +14,7 @@ _NO_OPTIONS = FieldSpec()
 
 
 def describe_field(name: str, path: str, metadata: Declaration, options: Options) -> Field:
+    """Work out a field's type and options. Settings win over metadata, and metadata over the mode."""
     layers = {
         "mode": options.mode.declaration_of(fold_name(path)),
         "metadata": metadata,

@@ -8,7 +8,7 @@ from typing import Any
 from scrapy_tidy.fields.context import own_url
 from scrapy_tidy.fields.describe import describe_field
 from scrapy_tidy.fields.page import Page
-from scrapy_tidy.fields.records import Adapter, Layouts, Record, is_empty, spellings
+from scrapy_tidy.fields.records import Adapter, BoundedCache, Record, is_empty, spellings
 from scrapy_tidy.formats.plain import to_text
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings.modes import MODES
@@ -26,8 +26,8 @@ class Enricher:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._makers = [(name, getattr(self, f"_{name}")) for name in options.enrich]
-        self._text_names = Layouts(lambda names: spellings(names, _TEXT_NAMES))
-        self._date_names: dict[Adapter, Layouts] = {}
+        self._text_names = BoundedCache(lambda names: spellings(names, _TEXT_NAMES))
+        self._date_names: dict[Adapter, BoundedCache] = {}
         self._last_moment: datetime | None = None
         self._last_stamp = ""
 
@@ -63,7 +63,7 @@ class Enricher:
         from scrapy_tidy.values.dates import time_since
 
         if adapter not in self._date_names:
-            self._date_names[adapter] = Layouts(partial(self._find_dates, adapter))
+            self._date_names[adapter] = BoundedCache(partial(self._find_dates, adapter))
         now = self._now(page)
         now = now.astimezone(self._options.timezone or now.tzinfo)
         for name, is_typed in self._date_names[adapter][tuple(record)]:

@@ -41,7 +41,10 @@ class ProofsByHost(dict[Site, Conventions]):
 
 
 class Evidence:
-    """The result doesn't depend on the order of the proofs."""
+    """Records the decimal separator or date order that one column's values prove on each site.
+
+    The result doesn't depend on the order of the proofs.
+    """
 
     def __init__(self) -> None:
         self.shown: dict[Site, Conventions] = {}

@@ -128,8 +128,11 @@ def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, (list, tuple, dict, set)) and not value)
 
 
-class Layouts(dict[tuple[Any, ...], Any]):
-    """What `build` has worked out for each list of field names. A site has few; the cache is capped."""
+class BoundedCache(dict[tuple[Any, ...], Any]):
+    """A dict that makes a missing value with `build`, and is emptied when it grows too large.
+
+    Most are keyed by a record's field names, of which a site has few.
+    """
 
     def __init__(self, build: Callable[[tuple[Any, ...]], Any]) -> None:
         self._build, self._size = build, 0

@@ -9,7 +9,15 @@ from typing import Any
 from scrapy_tidy.fields.column import Column
 from scrapy_tidy.fields.field import Field
 from scrapy_tidy.fields.plan import Plan
-from scrapy_tidy.fields.records import Adapter, AdapterFor, Layouts, Record, find_name, is_empty, value_at
+from scrapy_tidy.fields.records import (
+    Adapter,
+    AdapterFor,
+    BoundedCache,
+    Record,
+    find_name,
+    is_empty,
+    value_at,
+)
 from scrapy_tidy.fields.tally import FieldTally
 from scrapy_tidy.fields.types import TYPES
 from scrapy_tidy.settings.declarations import Declaration
@@ -41,6 +49,8 @@ class SlotLayout:
 
 
 class Scope:
+    """The fields of one level of a record (the top, or one nested record), each with its `Slot`."""
+
     def __init__(
         self,
         prefix: str,
@@ -51,7 +61,7 @@ class Scope:
         metadata, self.names = adapter.declarations, adapter.field_names
         self._prefix, self._metadata, self._make_slot = prefix, metadata, make_slot
         self._slots: dict[str, Slot] = {}
-        self.layouts = Layouts(self._lay_out)
+        self.layouts = BoundedCache(self._lay_out)
         here = {path.removeprefix(prefix): each for path, each in settings.items() if path.startswith(prefix)}
         declared = [*metadata.items(), *((name, each) for name, each in here.items() if "." not in name)]
         self.borrowers = _sources_first({name: each["from"] for name, each in declared if each.get("from")})

@@ -147,6 +147,8 @@ class SiteTally:
 
 @dataclass(slots=True)
 class Tally:
+    """The counts of one run, for its summary, stats and report: by fate, field, item class and site."""
+
     scraped: int = 0
     delivered: int = 0
     invalid: int = 0  # dropped
@@ -169,6 +171,15 @@ class Tally:
     @property
     def duplicates(self) -> int:
         return self.repeats + self.near_duplicates + self.seen_before
+
+    @property
+    def failed_requests(self) -> int:
+        """Those that failed for good, and those whose callback raised."""
+        return sum(site.failed + site.errors for site in self.sites.values())
+
+    @property
+    def has_contradictions(self) -> bool:
+        return any(each.contradicted for each in self.fields.values())
 
     def add_item(
         self, kind: str, fate: str, broken_rules: Sequence[str] = (), differing: Sequence[str] = ()

@@ -11,7 +11,7 @@ from scrapy_tidy.fields.records import (
     MAPPING,
     Adapter,
     AdapterFor,
-    Layouts,
+    BoundedCache,
     Record,
     as_plain,
     by_folded_name,
@@ -57,7 +57,7 @@ def _label(names: tuple[str, ...]) -> str:
 class Validator:
     def __init__(self, options: Options, adapter_for: AdapterFor) -> None:
         self._options, self._adapter_for = options, adapter_for
-        self._layouts = Layouts(lambda key: self._lay_out(key[0], key[1], key[2:]))
+        self._layouts = BoundedCache(lambda key: self._lay_out(key[0], key[1], key[2:]))
 
     def problems(self, record: Record, adapter: Adapter = MAPPING) -> list[Problem]:
         problems = self._check(record, adapter, "")

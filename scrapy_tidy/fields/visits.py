@@ -33,7 +33,7 @@ def learn(slot: Slot, value: Any, context: Context) -> Reading:
 
 
 def peek(slot: Slot, value: Any, context: Context) -> Reading:
-    """Leaves no trace."""
+    """Read a value with what its column knows, without teaching the column or counting the value."""
     column = slot.column
     if column.is_mixed:
         return slot.plan.as_text.recall(value, context, NO_CONVENTIONS)

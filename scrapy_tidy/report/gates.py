@@ -79,7 +79,7 @@ class Gatekeeper:
             yield _judge("max_invalid_share", None, gates.max_invalid_share, share, finding)
         if gates.max_failed_share is not None:
             requests = sum(site.requests for site in tally.sites.values())
-            failed = sum(site.failed + site.errors for site in tally.sites.values())
+            failed = tally.failed_requests
             share = min(failed / max(requests, 1), 1.0)
             finding = (
                 f"{percent(share)} of requests failed, or their callbacks did ({failed:,} of {requests:,})"

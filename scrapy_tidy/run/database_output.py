@@ -17,7 +17,9 @@ from scrapy_tidy.run.sent_rows import SentRows
 
 
 class DatabaseOutput:
-    """Building it raises SettingsError. Its methods block, and raise OutputError; call one at a time.
+    """Writes a run's entries to one database, and corrects the rows that the end of the run changes.
+
+    Building it raises SettingsError. Its methods block, and raise OutputError; call one at a time.
 
     A job keeps at `sent_path` which rows its earlier parts have sent.
     """

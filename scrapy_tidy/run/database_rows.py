@@ -8,7 +8,7 @@ from scrapy_tidy.dedup.digests import DIGEST_SIZE
 from scrapy_tidy.dedup.identity import Identities
 from scrapy_tidy.delivery.databases.rows import TIMES, Row
 from scrapy_tidy.fields.describe import derived_names, describe_field
-from scrapy_tidy.fields.records import MAPPING, MARKS, Adapter, Layouts, Record, as_plain
+from scrapy_tidy.fields.records import MAPPING, MARKS, Adapter, BoundedCache, Record, as_plain
 from scrapy_tidy.formats.base import Fields, headings_of
 from scrapy_tidy.formats.plain import simplify
 from scrapy_tidy.formats.records import select_fields
@@ -50,7 +50,9 @@ class EntryRow(NamedTuple):
 
 
 class RowMaker:
-    """Without `table`, each item class has a table of its name, and dicts have `default_table`.
+    """Makes database rows of entries.
+
+    Without `table`, each item class has a table of its name, and dicts have `default_table`.
 
     Each pass over the entries gets a `Choose` from `chooser`, since an item filter may remember its items.
     """
@@ -64,7 +66,7 @@ class RowMaker:
         self._choose = self._chooser()
         self._identities: dict[str, Identities] = {}
         self._settled = bytearray()  # the identity of each entry's first row, by id
-        self._cleared = Layouts(lambda key: self._stale_names(*key))
+        self._cleared = BoundedCache(lambda key: self._stale_names(*key))
 
     @property
     def has_shared_identities(self) -> bool:

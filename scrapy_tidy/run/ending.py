@@ -45,7 +45,10 @@ class Outcome(NamedTuple):
 
 
 class Ending:
-    """Build it before any work: it raises SettingsError for a report that can't be written."""
+    """Ends a run: settles it, checks the gates, writes the report and commits the dedup keys.
+
+    Build it before any work: it raises SettingsError for a report that can't be written.
+    """
 
     def __init__(
         self, run: Run, subject: str | None = None, settings: Mapping[str, Any] | None = None
@@ -83,11 +86,11 @@ class Ending:
         if self._report:
             self._report.observe(record, self._run.steps.kind_of(entry.adapter).name)
 
-    def settle(self, *, pending: Sequence[str] | None = None, may_return: bool = True) -> None:
+    def settle(self, *, pending: Sequence[str] | None = None, may_restore: bool = True) -> None:
         """After the last record. The options are those of `settle_journal`, and so are the errors."""
         run = self._run
         if run.journal:
-            settle_journal(run, pending=pending, may_return=may_return)
+            settle_journal(run, pending=pending, may_restore=may_restore)
             for entry in run.journal.delivered() if self.watches else ():
                 self.observe(entry)
         run.columns.mark_misnamed(run.tally)
@@ -105,9 +108,7 @@ class Ending:
             self.fail(printable(f"Every item was dropped as invalid: {tally.reasons.most_common(1)[0][0]}."))
         elif tally.scraped and tally.errors + tally.invalid == tally.scraped:
             self.fail("A pipeline failed on every valid item. They are in the rejects file.")
-        elif not tally.scraped and (
-            failed := sum(site.failed + site.errors for site in tally.sites.values())
-        ):
+        elif not tally.scraped and (failed := tally.failed_requests):
             self.fail(f"No item was scraped, and {counted(failed, 'request')} failed.")
 
     @property
@@ -146,7 +147,7 @@ class Ending:
         return Outcome(summary, failures, [gate._asdict() for gate in gates])
 
     def commit(self, failures: list[str], *, keeps_rows: bool = False) -> None:
-        """Move the baseline, and then make the dedup keys last. Adds to `failures` if it fails.
+        """Save the new baseline, and then the dedup keys. Errors are added to `failures`.
 
         A run that has failed commits only its keys, and only if a rerun `keeps_rows` where they are.
         """

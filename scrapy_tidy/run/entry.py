@@ -56,7 +56,10 @@ class Origin:
 
 
 class Entry:
-    """`record` is the item's fields, as the steps have left them. `item` is brought up to date on demand."""
+    """One item on its way through a run, with its page and its fate.
+
+    `record` is the item's fields, as the steps have left them. `item` is brought up to date on demand.
+    """
 
     # Most items never have these set.
     id = 0  # in the journal

@@ -46,7 +46,10 @@ Row = tuple[Any, ...]
 
 
 class Journal:
-    """With no `path`, it goes with the process. A fault raises OutputError, and what was written stays."""
+    """Stores a run's entries in an SQLite file, which is temporary if there is no `path`.
+
+    A fault raises OutputError, and what was written stays.
+    """
 
     def __init__(self, path: Path | None, packer: Packer) -> None:
         self.path, self._packer = path, packer

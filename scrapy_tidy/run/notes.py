@@ -34,7 +34,7 @@ def run_notes(run: Run) -> Iterator[str]:
             f"Duplicates had values that the kept records lack: {_commonest(unmerged)}. "
             "To keep those, set TIDY_DEDUP_KEEP to merge."
         )
-    if any(field.contradicted for field in run.tally.fields.values()) and (advice := advise_fields(run)):
+    if run.tally.has_contradictions and (advice := advise_fields(run)):
         yield advice
     if run.tally.too_late:
         yield (

@@ -20,7 +20,10 @@ _MOVED = {"scrapy_tidy.records.page": "scrapy_tidy.fields.page"}
 
 
 class Packer:
-    """What can't be pickled is stored as its text. It also stays in memory, as `keep` gives it."""
+    """Pickles items for the journal.
+
+    What can't be pickled is stored as its text. It also stays in memory, as `keep` gives it.
+    """
 
     def __init__(self, adapter_for: AdapterFor, keep: Callable[[Any], Any] = lambda value: value) -> None:
         self.adapter_for, self._keep, self._process = adapter_for, keep, token_hex(4)

@@ -15,7 +15,10 @@ logger = logging.getLogger(__name__)
 
 
 class Rejects:
-    """Appends, so that a rerun destroys nothing. A failed write sets `problem`, and logs the item instead."""
+    """Writes dropped items to the rejects file.
+
+    Appends, so that a rerun destroys nothing. A failed write sets `problem`, and logs the item instead.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path

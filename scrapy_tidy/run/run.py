@@ -1,10 +1,10 @@
 """The state of one run, however it was started: its steps, counts, rejects, journal and dedup store."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scrapy_tidy.batching import batched
 from scrapy_tidy.dedup.stores.base import BATCH_SIZE, NEW, SAME, TAKEN
 from scrapy_tidy.fields.columns import Columns
 from scrapy_tidy.fields.context import page_url
@@ -29,7 +29,10 @@ _SAME = "duplicate: another run delivered it"
 
 
 class Run:
-    """Without `has_clock`, as for a file of any age, relative dates never count from now."""
+    """The state of one run: its options, columns, steps, journal, rejects file and dedup store.
+
+    Without `has_clock`, as for a file of any age, relative dates never count from now.
+    """
 
     def __init__(
         self,
@@ -93,18 +96,18 @@ class Run:
         """Steps for a second pass, with counts of their own."""
         return Steps(self.options, self.columns, self.adapter_for, has_clock=self._has_clock, settled=True)
 
-    def count(self, entry: Entry, *, is_rejected: bool = False) -> None:
-        """Count an entry whose fate is known. A dropped one goes to the rejects, unless it `is_rejected`."""
+    def count(self, entry: Entry, *, is_in_rejects: bool = False) -> None:
+        """Count an entry, and write a dropped one to the rejects file unless it is there already."""
         steps = self.steps
         steps.tally.add_item(
             steps.kind_of(entry.adapter).name, entry.fate, entry.broken_rules, entry.differing
         )
         if entry.fate != DELIVERED and entry.reason and entry.reason not in (EXACT_REPEAT, _SAME):
-            self.reject(entry, is_rejected=is_rejected)
+            self.reject(entry, is_in_rejects=is_in_rejects)
         elif (
             entry.withheld
             and entry.fate == DELIVERED
-            and not is_rejected
+            and not is_in_rejects
             and (reason := entry.withheld.reason)
         ):
             self.rejects.add(as_plain(entry.full_record, self.adapter_for), reason, entry.page)
@@ -114,10 +117,10 @@ class Run:
         self.tally.remove_item(self.steps.kind_of(entry.adapter).name)
         self.count(entry)
 
-    def reject(self, entry: Entry, *, is_rejected: bool = False) -> None:
+    def reject(self, entry: Entry, *, is_in_rejects: bool = False) -> None:
         item = as_plain(entry.full_record if entry.record else entry.item, self.adapter_for)
         self.tally.keep_drop(entry.reason, item, page_url(entry.page))
-        if not is_rejected:
+        if not is_in_rejects:
             self.rejects.add(item, entry.reason, entry.page)
 
     def keep_cut_cell(self, record: Any, field: str) -> None:
@@ -130,8 +133,7 @@ class Run:
         if self.history is None:
             yield from entries
             return
-        rest = iter(entries)
-        while batch := list(islice(rest, BATCH_SIZE)):
+        for batch in batched(entries, BATCH_SIZE):
             asking = [entry for entry in batch if entry.claim and entry.fate == DELIVERED]
             verdicts = self.history.claim([entry.claim for entry in asking if entry.claim])
             for entry, verdict in zip(asking, verdicts, strict=True):
@@ -139,7 +141,7 @@ class Run:
             yield from batch
 
     def commit_keys(self) -> None:
-        """Make the delivered records' keys last. A fault sets `history.problem`."""
+        """Save the delivered records' keys in the dedup store. A fault sets `history.problem`."""
         if self.history:
             self.history.commit(self.claims)
             self.history.commit(self.journal.claims() if self.journal else ())

@@ -32,7 +32,10 @@ _OUTDATED = """
 
 
 class SentRows:
-    """With no `path`, it goes with the process. A fault raises OutputError."""
+    """Records which rows a database has been sent. Without a `path`, in a temporary file.
+
+    A fault raises OutputError.
+    """
 
     def __init__(self, path: Path | None) -> None:
         with _explained():

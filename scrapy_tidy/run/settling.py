@@ -30,10 +30,10 @@ logger = logging.getLogger(__name__)
 _TOO_LATE = "dropped early: its column was settled too late for the other pipelines to see it"
 
 
-def settle_journal(run: Run, *, pending: Sequence[str] | None = None, may_return: bool = True) -> None:
-    """Raises OutputError if the journal fails.
+def settle_journal(run: Run, *, pending: Sequence[str] | None = None, may_restore: bool = True) -> None:
+    """Revise, merge and sort the journal after the last record. Raises OutputError if it fails.
 
-    With `pending`, no entry has been counted yet, or been through those steps. Without `may_return`, a
+    With `pending`, no entry has been counted yet, or been through those steps. Without `may_restore`, a
     record that was dropped on a wrong reading stays out, because other pipelines would have had to see it.
     """
     journal = run.journal
@@ -48,7 +48,7 @@ def settle_journal(run: Run, *, pending: Sequence[str] | None = None, may_return
         elif is_outdated and (journal.removed_up_to or run.has_earlier_items):
             _revise_the_rest(run, journal)
         elif is_outdated:
-            _revise_all(run, journal, may_return)
+            _revise_all(run, journal, may_restore)
         if run.has_groups:
             # From the journal: a resumed job may not have met all the kinds that it holds.
             for kind in dict.fromkeys(run.steps.kind_of(entry.adapter) for entry in journal.delivered()):
@@ -83,14 +83,14 @@ def _take_pending_steps(run: Run, journal: Journal, pending: Sequence[str], is_o
                 journal.revise(entry, has_new_record=has_new_record)
 
 
-def _revise_all(run: Run, journal: Journal, may_return: bool) -> None:
+def _revise_all(run: Run, journal: Journal, may_restore: bool) -> None:
     """Those that were kept come first, so that of two duplicates the same one stays."""
     scraped = run.tally.scraped
     start_second_pass(run)
     for fates in ((DELIVERED, SEEN_BEFORE), (INVALID, REPEAT, NEAR_DUPLICATE)):
         for old, new in run.steps.replay_all(run.step_names, journal.entries(fates=fates)):
             _ask_store_again(run, old, new)
-            if new.fate == DELIVERED and old.fate != DELIVERED and not may_return:
+            if new.fate == DELIVERED and old.fate != DELIVERED and not may_restore:
                 new.drop(ELSEWHERE, _TOO_LATE)
                 run.tally.too_late += 1
             refused = new.withheld.refused if new.withheld and new.fate == DELIVERED else ()
@@ -98,7 +98,7 @@ def _revise_all(run: Run, journal: Journal, may_return: bool) -> None:
                 value_at(old.record, path, run.adapter_for) != value_at(new.record, path, run.adapter_for)
                 for path in refused
             )
-            run.count(new, is_rejected=new.fate == old.fate and not has_new_refusals)
+            run.count(new, is_in_rejects=new.fate == old.fate and not has_new_refusals)
             _save_revision(run, journal, old, new)
     readers = run.steps_but_dedup
     for old in journal.entries(fates=[ELSEWHERE]):

@@ -1,6 +1,5 @@
 """A record's place in the order of TIDY_SORT, as bytes that a database can sort."""
 
-import re
 import struct
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -12,12 +11,12 @@ from unicodedata import normalize
 from scrapy_tidy.fields.records import AdapterFor, Record, is_empty, value_at
 from scrapy_tidy.formats.plain import SCALARS, simplify, to_text
 from scrapy_tidy.patterns import lazy_regex
+from scrapy_tidy.values.text.unicode import without_accents
 
 # The first byte of a value. An end sorts before all of them, and a null after all, inverted or not.
 _END, _NUMBER, _TEXT, _LIST, _NULL = b"\x00", b"\x01", b"\x02", b"\x03", b"\xff"
 _INVERTED = bytes(reversed(range(256)))
 _ZONED_TIME = lazy_regex(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)")
-_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 class Order:
@@ -56,7 +55,7 @@ def _encode(value: Any) -> bytes:
     if text.isascii():
         return _TEXT + _text(text) + _END
     text = normalize("NFKD", text)
-    bare = _ACCENTS.sub("", text)
+    bare = without_accents(text)
     return _TEXT + _text(bare) + _text("" if bare == text else text)
 
 

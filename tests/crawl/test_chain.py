@@ -88,3 +88,15 @@ def test_a_callback_that_awaits_may_fill_one_dict_again_and_again(crawl):
     pages = "[lambda response: [response.request.replace(callback=refill, cb_kwargs={}, dont_filter=True)]]"
     assert crawl(pages, "-O", "out.jsonl", prelude=prelude).code == 0
     assert crawl.jsonl("out.jsonl") == [{"name": f"Mug {number}"} for number in range(5)]
+
+
+def test_a_projects_own_pipeline_manager_gets_each_item_first(crawl):
+    prelude = """
+    from scrapy.pipelines import ItemPipelineManager
+
+    class Manager(ItemPipelineManager):
+        async def process_item_async(self, item):
+            return await super().process_item_async({**item, "price": "$5"})
+    """
+    crawl([[{"n": 1}, {"n": 2}]], "-O", "out.jsonl", "-s", "ITEM_PROCESSOR=shop.Manager", prelude=prelude)
+    assert [row["price"] for row in crawl.jsonl("out.jsonl")] == [5.0, 5.0]

@@ -1,7 +1,5 @@
 """Finds the values that matching needs in a record."""
 
-from typing import Any
-
 from scrapy_tidy.dedup.keys import Keyed
 from scrapy_tidy.formats.plain import to_text
 
@@ -12,7 +10,7 @@ class Labelled:
     """A record's values by label: a role of the mode, or a field's name in one spelling."""
 
     def __init__(self, record: Keyed) -> None:
-        self.values: dict[str, Any] = dict(zip(record.shape.labels, record.values.values(), strict=False))
+        self.values = record.by_label()
 
     def text(self, *labels: str) -> str:
         """That of the first label with a value."""

@@ -27,6 +27,8 @@ def sqlite_path(uri: str) -> Path | None:
 
 
 class Terms(NamedTuple):
+    """The settings with which one run uses a store. `run` is its random id, and `ttl` is in seconds."""
+
     namespace: str
     run: str
     emit_changed: bool

@@ -31,7 +31,7 @@ class Refusal(NamedTuple):
 
 
 class Change(NamedTuple):
-    """A row on its way into its table."""
+    """A row on its way into its table, to be added or to update the one that is there."""
 
     place: int
     identity: str

@@ -13,7 +13,10 @@ _JSON_ESCAPE = re.compile(r"\\(?:\\|u0000)")
 
 
 class Table(ABC):
-    """It lasts for the run. Each method is given the table's SQL, in a transaction that holds its lock."""
+    """Stores a run's rows in one table.
+
+    It lasts for the run. Each method is given the table's SQL, in a transaction that holds its lock.
+    """
 
     def __init__(self, name: str, ledger: Ledger, notes: Notes) -> None:
         self.name = name

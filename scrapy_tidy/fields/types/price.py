@@ -146,7 +146,7 @@ class Price(FieldType):
         proves = _proofs(separator_proofs(text, shows), currency) if shows else ()
         reading = Reading(amount, READ, derived, True, guess, None, proves, is_open)
         if is_open:
-            reading.topic = f"{SEPARATOR} of {currency}"
+            reading.topic = _separator_of(currency)
         return reading
 
     def _hint(self, locale: Locale) -> str | None:
@@ -169,15 +169,20 @@ class Price(FieldType):
 def _proofs(general: tuple[tuple[str, str], ...], currency: str | None) -> tuple[tuple[str, str], ...]:
     """What "$41.25" proves says nothing about "€70.000", so each currency has a topic too."""
     [(topic, separator)] = general
-    return (*general, (f"{SEPARATOR} of {currency}", separator)) if topic == SEPARATOR else general
+    return (*general, (_separator_of(currency), separator)) if topic == SEPARATOR else general
+
+
+def _separator_of(currency: str | None) -> str:
+    """The topic of one currency. Paused jobs have stored these names."""
+    return f"{SEPARATOR} of {currency}"
 
 
 def _topic(currency: str | None, shown: Conventions) -> str:
     """Whose proofs count for an amount: those of its own currency, or else of amounts that have none."""
     if currency is None:
         return SEPARATOR
-    own = f"{SEPARATOR} of {currency}"
-    return own if own in shown else f"{SEPARATOR} of None"
+    own = _separator_of(currency)
+    return own if own in shown else _separator_of(None)
 
 
 @lru_cache(maxsize=256)

@@ -13,6 +13,7 @@ _STRAIGHT = dict(zip(CURLY_QUOTES, "''''\"\"\"\"", strict=True))
 _VARIANTS = "ﬀ-ﬆ０-９Ａ-Ｚａ-ｚ"
 _FOLDED = lazy_regex(f"[{CURLY_QUOTES}{_VARIANTS}]")
 _FOLDED_IN_DATA = lazy_regex(f"[{_VARIANTS}]")
+_ACCENTS = lazy_regex("[\u0300-\u036f]")
 # Python sorts the marks on one letter in quadratic time. No language piles up this many.
 _PILE = lazy_regex(r"((?:[^\w\x00-\u02ff]|[\uff9e\uff9f]){64,}+)")
 
@@ -29,6 +30,11 @@ def normalize_unicode(text: str, nfkc: bool = False) -> str:
     parts = _PILE.split(text)
     parts[::2] = [unicodedata.normalize(form, part) for part in parts[::2]]
     return "".join(parts)
+
+
+def without_accents(text: str) -> str:
+    """Of Latin, Greek and Cyrillic letters. The result is in NFKD."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
 
 
 def _fold(character: re.Match[str]) -> str:
