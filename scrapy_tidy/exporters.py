@@ -22,7 +22,7 @@ from scrapy_tidy.crawl.items import field_metadata, field_order, open_item
 from scrapy_tidy.errors import OutputError
 from scrapy_tidy.fields.records import BoundedCache
 from scrapy_tidy.formats.disk import appended_path
-from scrapy_tidy.formats.plain import CIRCULAR, MAX_DEPTH, SCALARS, is_flat
+from scrapy_tidy.formats.plain import CIRCULAR, MAX_DEPTH, SCALARS, is_flat, is_simple
 from scrapy_tidy.formats.writers import Writer, writer_for
 
 __all__ = [
@@ -179,9 +179,9 @@ class _Exporter(BaseItemExporter):
 
     def _serialize_value(self, value: Any) -> Any:
         """Open nested items, whose fields have serializers too. The writers see to everything else."""
-        kind = type(value)
-        if kind in SCALARS or (kind is list and SCALARS.issuperset(map(type, value))):
+        if is_simple(value):
             return value
+        kind = type(value)
         if id(value) in self._parents:
             return CIRCULAR
         if len(self._parents) > MAX_DEPTH:

@@ -11,6 +11,9 @@ from scrapy.utils.misc import load_object
 
 from scrapy_tidy.crawl.compat import has_own_pipeline_manager
 from scrapy_tidy.crawl.entries import CrawlEntry, Entries
+from scrapy_tidy.crawl.items import adapter_for
+from scrapy_tidy.fields.records import copy_of
+from scrapy_tidy.formats.plain import is_flat, is_simple
 from scrapy_tidy.run.entry import DELIVERED
 from scrapy_tidy.run.steps import DEDUPLICATE, NORMALIZE, STEPS, VALIDATE, Steps
 
@@ -41,8 +44,9 @@ class Chain:
 
     def _open(self, entry: CrawlEntry) -> None:
         self._entries.receive(entry, entry.item, self.first_steps[0])
-        if entry.record is entry.item:  # The spider may fill the same dict again meanwhile.
-            entry.record = entry.record.copy()
+        if entry.origin and entry.origin.is_bare:  # A loader's items are always new.
+            entry.origin.record = copy_of(entry.record, adapter_for)
+            entry.record = entry.origin.record.copy()
 
     def take_first_steps(self, steps: Steps) -> None:
         """Take all waiting items through the first steps together, which is quicker than one at a time.
@@ -59,13 +63,20 @@ class Chain:
 
 def _normalize_together(entries: list[CrawlEntry], steps: Steps) -> list[CrawlEntry]:
     """Normalize entries as one batch. Gives those still to do: all, if it was skipped or has failed."""
-    if len(entries) > 1 and not any(entry.error or entry.loaded or not entry.adapter for entry in entries):
+    if len(entries) > 1 and all(map(_suits_a_batch, entries)):
         with suppress(Exception):
             steps.apply_all([NORMALIZE], entries)
             return []
         for entry in entries:
             entry.rewind()
     return entries
+
+
+def _suits_a_batch(entry: CrawlEntry) -> bool:
+    """Another kind of value may raise, and then those that were read before it would be counted twice."""
+    if entry.error or entry.loaded or not entry.adapter:
+        return False
+    return is_flat(entry.record) or all(map(is_simple, entry.record.values()))
 
 
 def _for_each(entries: list[CrawlEntry], action: Callable[[CrawlEntry], Any]) -> None:

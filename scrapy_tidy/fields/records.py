@@ -74,6 +74,29 @@ def _as_plain(value: Any, adapter_for: AdapterFor, depth: int) -> Any:
     return value
 
 
+def copy_of(record: Record, adapter_for: AdapterFor) -> Record:
+    """For a record that must wait. Whoever made it may fill it, or what is nested in it, again meanwhile."""
+    try:
+        return record.copy() if is_flat(record) else _copy(record, adapter_for, 0)
+    except RecursionError:
+        return record.copy()
+
+
+def _copy(value: Any, adapter_for: AdapterFor, depth: int) -> Any:
+    """Not `deepcopy`, which would copy a response, and fail on a generator."""
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    cls = type(value)
+    if cls in SCALARS:
+        return value
+    if cls in COLLECTIONS:
+        return cls([_copy(each, adapter_for, depth + 1) for each in value])
+    if (adapter := adapter_for(cls)) is None or adapter.item_class is not cls:
+        return value
+    fields = {name: _copy(each, adapter_for, depth + 1) for name, each in adapter.open(value).items()}
+    return adapter.rebuild(value, fields)
+
+
 def find_name(record: Mapping[Any, Any], name: str) -> Any:
     """The record's own spelling of a name, or None."""
     if name in record:

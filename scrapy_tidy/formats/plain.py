@@ -28,6 +28,11 @@ def is_flat(record: Mapping[Any, Any]) -> bool:
     return SCALARS.issuperset(map(type, record.values()))
 
 
+def is_simple(value: object) -> bool:
+    """Whether it is such a value, or a list of them."""
+    return type(value) in SCALARS or (type(value) is list and SCALARS.issuperset(map(type, value)))
+
+
 def to_json(value: object, option: int = 0) -> bytes:
     """One line of compact UTF-8 JSON, with exact numbers. `option` takes orjson's flags."""
     try:

@@ -8,7 +8,7 @@ from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import MAPPING, Adapter, Record
 from scrapy_tidy.fields.visits import Trail
 from scrapy_tidy.fields.withheld import Withheld
-from scrapy_tidy.formats.plain import SCALARS
+from scrapy_tidy.formats.plain import is_simple
 
 # What became of an item. Each is also the name of its count in the tally.
 DELIVERED = "delivered"
@@ -117,7 +117,7 @@ def cleaned_fields(record: Record, scraped: Record) -> Record:
     return {
         name: list(value) if type(value) is list else value
         for name, value in record.items()
-        if (type(value) in SCALARS or (type(value) is list and SCALARS.issuperset(map(type, value))))
+        if is_simple(value)
         and not (name in scraped and str(name).startswith("raw_"))  # the spider's own, so never stale
     }
 

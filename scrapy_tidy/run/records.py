@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from scrapy_tidy.batching import batched
 from scrapy_tidy.errors import InputError, OutputError
 from scrapy_tidy.fields.page import Page
+from scrapy_tidy.fields.records import copy_of
 from scrapy_tidy.run.ending import Ending
 from scrapy_tidy.run.entry import DELIVERED, ELSEWHERE, Entry, Origin
 from scrapy_tidy.run.journal import Journal
@@ -97,7 +98,7 @@ def _entries(run: Run, records: Iterable[Any], page: Page | None) -> Iterator[En
     for item in records:
         entry = entry_for(item, page, run.adapter_for)
         assert entry.adapter
-        entry.record = entry.record.copy()  # A generator may fill one dict again and again.
+        entry.record = copy_of(entry.record, run.adapter_for)
         entry.origin = Origin(entry.record, entry.adapter.item_class)
         yield entry
 

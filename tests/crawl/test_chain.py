@@ -64,30 +64,36 @@ def test_together_is_as_alone(crawl, items, reactor):
 
 
 def test_an_error_costs_only_its_own_item(crawl):
-    items = '{"name": "Mug", "price": "4,20 €"}, {"name": "Pan", "note": Trap()}, {"name": "Lid"}'
+    items = '{"name": "Mug", "price": "Auf Anfrage"}, {"name": "Pan", "note": Trap()}, {"name": "Lid"}'
     code, _, counts = outcome(crawl, items, FIVE_PIPELINES)
     assert code == 1
     assert [row["name"] for row in crawl.jsonl("out.jsonl")] == ["Mug", "Lid"]
     [rejects] = crawl.folder.glob(".scrapy/tidy/rejects/shop-*.jsonl")
     [reject] = crawl.jsonl(rejects)
     assert (reject["item"]["name"], reject["reason"]) == ("Pan", "not cleaned: RuntimeError('trapped')")
-    assert counts["item_scraped_count"] == 2
+    assert (counts["item_scraped_count"], counts["tidy/refused/price"]) == (2, 1)
 
 
-def test_a_callback_that_awaits_may_fill_one_dict_again_and_again(crawl):
-    prelude = """
-    import asyncio
+@pytest.mark.parametrize(
+    ("item", "pipelines"),
+    [("{}", FIVE_PIPELINES), ("Shelf()", {"scrapy_tidy.DedupPipeline": 100})],
+    ids=["dict", "Item"],
+)
+def test_a_callback_that_awaits_may_fill_one_item_again_and_again(crawl, item, pipelines):
+    prelude = f"""{PRELUDE}
+import asyncio
 
-    async def refill(response):
-        item = {}
-        for number in range(5):
-            item["name"] = f"Mug {number}"
-            yield item
-            await asyncio.sleep(0)
-    """
+async def refill(response):
+    item, inner = {item}, Shelf(name=[])
+    for size in "SML":
+        item["name"], item["price"], inner["name"][:] = size, {{"inner": inner}}, [size]
+        yield item
+        await asyncio.sleep(0)
+"""
     pages = "[lambda response: [response.request.replace(callback=refill, cb_kwargs={}, dont_filter=True)]]"
-    assert crawl(pages, "-O", "out.jsonl", prelude=prelude).code == 0
-    assert crawl.jsonl("out.jsonl") == [{"name": f"Mug {number}"} for number in range(5)]
+    assert crawl(pages, "-O", "out.jsonl", prelude=prelude, pipelines=pipelines).code == 0
+    wanted = [{"name": size, "price": {"inner": {"name": [size]}}} for size in "SML"]
+    assert crawl.jsonl("out.jsonl") == wanted
 
 
 def test_a_projects_own_pipeline_manager_gets_each_item_first(crawl):

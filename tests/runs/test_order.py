@@ -98,11 +98,12 @@ def test_a_column_at_a_time_gives_what_a_record_at_a_time_gives():
 
 def test_a_generator_may_fill_one_dict_again_and_again():
     def records():
-        record = {}
+        record = {"offer": {"tags": []}}
         for number in range(500):
+            record["offer"]["tags"][:] = [f"tag {number}"]
             record["rank"], record["size"] = str(number), "3.10" if number < 499 else "large"
             yield record
 
     found = list(Tidy(sort=["-rank"]).run(records()))
     assert [each["rank"] for each in found] == list(range(499, -1, -1))
-    assert found[-1]["size"] == "3.10"
+    assert found[-1] == {"offer": {"tags": ["tag 0"]}, "rank": 0, "size": "3.10"}

@@ -147,3 +147,9 @@ def test_what_only_looks_like_a_label_or_a_link_stays(text):
 @pytest.mark.parametrize("text", ["Works well", "Nice 👍", "Top 10 buy"])
 def test_a_link_that_is_glued_on_is_cut(text, link):
     assert remove_noise(text + link).text == text
+
+
+@pytest.mark.parametrize("footer", ["ALL RIGHTS RESERVED.", "WE USE COOKIES.", "(C) 2024 Acme"])
+def test_boilerplate_in_capitals_is_cut_too(footer):
+    body = "The kettle is made of steel and holds two litres of water. It boils in three minutes."
+    assert remove_noise(f"Home > Shop > Kettles\n{body}\n{footer}").text == body

@@ -108,7 +108,7 @@ def _kinds_of(parts: list[str]) -> dict[int, str | None]:
     """By place. The patterns are slow, so they spread out from the sentences that have a sign."""
     kinds: dict[int, str | None] = {}
     untried = set(range(1, len(parts), 2))
-    places = [place for place in untried if may_have_boilerplate(parts[place])]
+    places = [place for place in untried if may_have_boilerplate(parts[place].lower())]
     for place in places:
         if place in untried and len(parts[place]) <= _LONGEST_SENTENCE:
             untried.remove(place)
