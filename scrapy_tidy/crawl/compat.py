@@ -51,6 +51,7 @@ def check_scrapy(crawler: Crawler) -> None:
         ("BaseItemExporter", BaseItemExporter, (SERIALIZED_FIELDS or "get_serialized_fields",)),
         ("FeedExporter", feeds, (*_FEED_METHODS, *_FEED_TABLES) if feeds else ()),
         ("FileFeedStorage", FileFeedStorage("file", feed_options={}), ("path",)),
+        ("Item", scrapy.Item(), ("_values",)),
         ("Selector", scrapy.Selector(text=""), ("response", "root")),
         ("dataclass", make_dataclass("Sample", []), ("__dataclass_params__",)),
     ]
@@ -87,6 +88,11 @@ def response_of(selector: Any) -> Response | None:
 def node_of(selector: Any) -> Any:
     """A selector's lxml element, or its text."""
     return getattr(selector, "root", None)
+
+
+def values_of(item: scrapy.Item) -> dict[str, Any]:
+    """The dict inside an item. Its own methods take a call for each field."""
+    return item._values
 
 
 def is_frozen(dataclass: Any) -> bool:

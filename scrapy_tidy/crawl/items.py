@@ -10,6 +10,7 @@ from typing import Any
 from itemadapter import ItemAdapter
 from scrapy import Item
 
+from scrapy_tidy.crawl.compat import values_of
 from scrapy_tidy.crawl.subclasses import has_attribute_fields, merge_names, users_class, widen
 from scrapy_tidy.fields.declarations import parse_declaration
 from scrapy_tidy.fields.records import MAPPING, Adapter, BoundedCache, Record, mappings_only
@@ -28,7 +29,8 @@ def open_item(item: Any) -> Record:
 def _opener(cls: type) -> Callable[[Any], Record]:
     """The common kinds of item go without an ItemAdapter, which triples the cost."""
     if issubclass(cls, Item):
-        return dict
+        is_plain = cls.__getitem__ is Item.__getitem__ and cls.keys is Item.keys
+        return (lambda item: values_of(item).copy()) if is_plain else dict
     if not has_attribute_fields(cls):
         return lambda item: dict(ItemAdapter(item))
     if users_class(cls) is not cls:
@@ -116,9 +118,8 @@ class _ScrapyItemAdapter(_GenericAdapter):
             return record
         new = cls.__new__(cls)
         vars(new).update(vars(item))
-        Item.__init__(new)  # Item's own methods, so that no code of the user's runs on the cleaned values
-        for name, value in record.items():
-            Item.__setitem__(new, name, value)
+        Item.__init__(new)  # not the class's own, so that no code of the user's runs on the cleaned values
+        values_of(new).update(record)
         return new
 
 

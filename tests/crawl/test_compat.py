@@ -65,6 +65,13 @@ def test_a_selector_is_checked_too(crawl, name):
     assert f"which has no Selector.{name}." in result.log
 
 
+def test_an_items_dict_is_checked_too(crawl):
+    prelude = "scrapy.Item.__init__ = lambda self: setattr(self, '_renamed', {})"
+    result = crawl([[{"n": 1}]], "-O", "out.jsonl", prelude=prelude)
+    assert result.code == 1
+    assert "which has no Item._values." in result.log
+
+
 def test_the_names_that_a_crawl_can_do_without_are_there(crawl):
     """Without them, a store would block the crawl, and a spider's own close would count as a pause."""
     prelude = """

@@ -50,7 +50,7 @@ class Workbook:
 
     def rows(self, sheet: Sheet) -> Iterator[Row]:
         number = 0
-        for row in self._elements(sheet.part, "row"):
+        for row in self._elements(sheet.part, "row", within="sheetData"):
             number = int(row.get("r") or number + 1)
             cells: list[Any] = []
             for cell in row.iterchildren(row.tag.removesuffix("row") + "c"):
@@ -125,14 +125,15 @@ class Workbook:
             parts[link.attrib["Id"]] = parts[posixpath.basename(link.attrib["Type"])] = target
         return parts
 
-    def _elements(self, part: str | None, name: str) -> Iterator[Any]:
-        """Each element of that name in a part, which is freed as it is read."""
+    def _elements(self, part: str | None, name: str, within: str = "") -> Iterator[Any]:
+        """Each element of that name in a part, up to the end of `within`. Each is freed as it is read."""
         if part is None:
             return
+        tags = [f"{{*}}{each}" for each in (name, within) if each]
         with self._archive.open(part) as file:
-            for _, element in etree.iterparse(
-                file, tag=f"{{*}}{name}", resolve_entities=False, remove_comments=True
-            ):
+            for _, element in etree.iterparse(file, tag=tags, resolve_entities=False, remove_comments=True):
+                if within and element.tag.endswith(within):
+                    return
                 yield element
                 element.clear()
                 while element.getprevious() is not None:
