@@ -158,7 +158,7 @@ def test_parquet_keeps_its_types(tmp_path):
         ("in.xls", b"x", "can't read .xls files"),
         ("in.xlsx", b"a,b\n", "not an XLSX workbook"),
         ("in.parquet", b"a,b\n", "not a Parquet file"),
-        ("in.csv.gz", gzip.compress(b"a,b\n1,2\n")[:-6], "gzip data is damaged or cut short"),
+        ("in.csv.gz", gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "gzip data is damaged or cut short"),
     ],
 )
 def test_an_unreadable_file_is_named_with_the_cause(tmp_path, name, content, message):
