@@ -1,12 +1,14 @@
 """The tables are model-labelled."""
 
 import random
+from contextlib import suppress
 
 import pytest
 from ada_url import join_url
 from w3lib.url import canonicalize_url
 
 from scrapy_tidy.values.urls import (
+    _join,
     _join_plain,
     domain_of,
     host_of,
@@ -217,3 +219,5 @@ def test_plain_urls_are_joined_as_a_browser_would():
         text, base = pick.choice(starts) + "".join(pick.choices(pieces, k=4)), pick.choice(bases)
         if url := _join_plain(base, text):
             assert url == join_url(base, text)
+        with suppress(ValueError):
+            assert _join(base, text) == join_url(base, text)
