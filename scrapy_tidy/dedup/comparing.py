@@ -87,7 +87,9 @@ class Comparer:
         types = set(map(type, values.values()))
         if NoneType in types:
             values = {name: value for name, value in values.items() if value is not None}
-        for name, value in values.items() if not types <= SCALARS else ():
+        if types <= SCALARS:
+            return values
+        for name, value in values.items():
             try:
                 values[name] = self.whole(value, f"{prefix}{name}.", is_relative)
             except RecursionError:  # JSON has a way to write it

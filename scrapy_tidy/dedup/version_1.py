@@ -31,7 +31,7 @@ class Version1:
     def __init__(self, options: Options, adapter_for: AdapterFor, keys: Keys) -> None:
         self._options, self._keys = options, keys
         self._comparer = Comparer(options, adapter_for, as_version_1=True)
-        self._parts: dict[Adapter, BoundedCache] = {}
+        self._parts = BoundedCache(lambda key: self._mode_parts(dict.fromkeys(key[1:]), key[0]))
 
     def rows(self, record: Record, page: Page | None, adapter: Adapter) -> list[bytes]:
         """The rows under which a store may have the record."""
@@ -61,9 +61,7 @@ class Version1:
         read, layout = self._keys.read_parts, self._keys.layout_of(record, adapter)
         if self._options.dedup_keys is not None:
             return [digest(canonical_json(found))] if (found := read(layout.chosen, record, page)) else []
-        if adapter not in self._parts:
-            self._parts[adapter] = BoundedCache(lambda names: self._mode_parts(dict.fromkeys(names), adapter))
-        keys, ids, address = self._parts[adapter][tuple(record)]
+        keys, ids, address = self._parts[adapter, *record]
         if self._options.mode.name == "list":
             keys = [tuple(part for part in keys[0] if _is_text(part.role, record, layout.fields))[:3]]
         for parts in keys:

@@ -1,7 +1,6 @@
 """Adds `domain`, `word_count`, `time_since` and `scraped_at`. The record's own value is never replaced."""
 
 from datetime import UTC, datetime
-from functools import partial
 from itertools import filterfalse
 from typing import Any
 
@@ -27,7 +26,7 @@ class Enricher:
         self._options = options
         self._makers = [(name, getattr(self, f"_{name}")) for name in options.enrich]
         self._text_names = BoundedCache(lambda names: spellings(names, _TEXT_NAMES))
-        self._date_names: dict[Adapter, BoundedCache] = {}
+        self._date_names = BoundedCache(lambda key: self._find_dates(key[0], key[1:]))  # by adapter and names
         self._last_moment: datetime | None = None
         self._last_stamp = ""
 
@@ -62,11 +61,9 @@ class Enricher:
     def _time_since(self, record: Record, page: Page | None, adapter: Adapter) -> str | None:
         from scrapy_tidy.values.dates import time_since
 
-        if adapter not in self._date_names:
-            self._date_names[adapter] = BoundedCache(partial(self._find_dates, adapter))
         now = self._now(page)
         now = now.astimezone(self._options.timezone or now.tzinfo)
-        for name, is_typed in self._date_names[adapter][tuple(record)]:
+        for name, is_typed in self._date_names[adapter, *record]:
             value = record[name]
             if value is not None and (is_typed or (isinstance(value, str) and value[4:8:3] == "--")):
                 return time_since(to_text(value), now)

@@ -100,8 +100,9 @@ class Normalizer:
             results.append(clean)
         for layout, alike in rows.items():
             self._fill(_by_column(layout, alike), scope, visit, 0)
-        for clean, context in zip(results, contexts, strict=True) if scope.defaulted else ():
-            self._fill_defaults(clean, scope, context, visit, 0)
+        if scope.defaulted:
+            for clean, context in zip(results, contexts, strict=True):
+                self._fill_defaults(clean, scope, context, visit, 0)
         return results
 
     def _context(self, record: Record, page: Page | None, withheld: Withheld | None) -> Context:

@@ -70,8 +70,9 @@ def _take_pending_steps(run: Run, journal: Journal, pending: Sequence[str], is_o
         start_second_pass(run)
     for batch in batched(journal.entries(with_origins=is_outdated), BATCH_SIZE):
         journaled = [entry.record for entry in batch]
-        for entry in batch if is_outdated else ():
-            entry.rewind()
+        if is_outdated:
+            for entry in batch:
+                entry.rewind()
         run.steps.apply_all(run.step_names if is_outdated else pending, batch)
         for entry, before in zip(batch, journaled, strict=True):
             run.count(entry)

@@ -81,7 +81,7 @@ class Price(FieldType):
         locale = self.field.locale or context.locale
         stated, is_own = self._stated_currency(context.beside) if context.beside else (None, False)
         code = self._read_currency(stated, locale) if isinstance(stated, str) else None
-        hint = code or (self._hint(locale) if self._heading else self._currency)
+        hint = code or self._hint(locale)
         separator = shown.get(FORCED_SEPARATOR) or self._separator
         parse, whole, name, kind = self._prices.read_price, self.whole, self.field.leaf, self._as_amount
         found = parse(

@@ -89,14 +89,8 @@ def remove_boilerplate(text: str) -> str:
     if len(text) < LONG_TEXT or not may_have_boilerplate(text):
         return text
     parts = ["\n", *_GAP.split(text), "\n"]  # sentences are at the odd places, between their gaps
-    kinds = _kinds_of(parts)
-    about_cookies = kinds and any("ookie" in part for place, part in enumerate(parts) if place not in kinds)
-    for is_boilerplate, group in groupby(range(1, len(parts), 2) if kinds else (), kinds.__contains__):
-        run = list(group)
-        if is_boilerplate and _is_furniture(run, parts, {kinds[place] for place in run}, bool(about_cookies)):
-            before, after = run[0] - 1, run[-1] + 1
-            parts[after] = max(parts[before], parts[after], key=lambda gap: gap.count("\n"))
-            parts[before:after] = [""] * (after - before)
+    if kinds := _kinds_of(parts):
+        _blank_furniture(parts, kinds)
     body = "".join(parts).strip()
     if trail := _OPENING_TRAIL.match(body):  # run into the text, so that the last crumb has no end
         body = body[trail.end() :]
@@ -116,6 +110,16 @@ def _kinds_of(parts: list[str]) -> dict[int, str | None]:
                 kinds[place] = match.lastgroup
                 places += place - 2, place + 2
     return kinds
+
+
+def _blank_furniture(parts: list[str], kinds: dict[int, str | None]) -> None:
+    about_cookies = any("ookie" in part for place, part in enumerate(parts) if place not in kinds)
+    for is_boilerplate, group in groupby(range(1, len(parts), 2), kinds.__contains__):
+        run = list(group)
+        if is_boilerplate and _is_furniture(run, parts, {kinds[place] for place in run}, about_cookies):
+            before, after = run[0] - 1, run[-1] + 1
+            parts[after] = max(parts[before], parts[after], key=lambda gap: gap.count("\n"))
+            parts[before:after] = [""] * (after - before)
 
 
 def _is_furniture(run: list[int], parts: list[str], kinds: set[str | None], about_cookies: bool) -> bool:
