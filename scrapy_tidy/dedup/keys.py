@@ -37,7 +37,7 @@ class Keyed:
 
     def content(self) -> bytes:
         """Equal for identical records."""
-        return self.shape.mark + canonical_json(self.shape.in_order(self.values))
+        return self.shape.content(self.values)
 
 
 class Part(NamedTuple):
@@ -57,6 +57,13 @@ class KeyLayout:
     chosen: tuple[Part, ...]  # TIDY_DEDUP_KEYS
     shapes: BoundedCache
 
+    def shape_of(self, values: Record) -> Shape:
+        """That of a record's compared values, from which it first removes those of the visit."""
+        if self.visit:
+            remove_visit(values, self.visit)
+        shape: Shape = self.shapes[tuple(values)]
+        return shape
+
 
 class Keys:
     def __init__(self, options: Options, adapter_for: AdapterFor, kind: str = "") -> None:
@@ -67,9 +74,7 @@ class Keys:
     def read(self, record: Record, page: Page | None, adapter: Adapter) -> Keyed:
         layout: KeyLayout = self._layouts[adapter, *record]
         values = self.comparer.values(record, layout.fields)
-        if layout.visit:
-            remove_visit(values, layout.visit)
-        shape: Shape = layout.shapes[tuple(values)]
+        shape = layout.shape_of(values)
         site = self._site(values.get(shape.url), page) if shape.needs_site else None
         if not shape.folds:
             found = self.read_parts(layout.chosen, record, page) if layout.chosen else None
@@ -86,6 +91,12 @@ class Keys:
                 if "source" in labels:  # the other keys are for records whose site is unknown
                     break
         return Keyed(values, shape, folded, site, keys)
+
+    def content(self, record: Record, adapter: Adapter) -> bytes:
+        """That of `read`, without the work of its site and keys."""
+        layout: KeyLayout = self._layouts[adapter, *record]
+        values = self.comparer.values(record, layout.fields)
+        return layout.shape_of(values).content(values)
 
     def ageless(self, record: Record, page: Page | None, adapter: Adapter) -> Record:
         """The values that `read` gives, fit to compare with those of another day."""

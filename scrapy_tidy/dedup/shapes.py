@@ -53,6 +53,9 @@ class Shape(NamedTuple):
     mark: bytes  # of its names, in whatever order
     in_order: Callable[[Record], Any]  # gives the values, sorted by name
 
+    def content(self, values: Record) -> bytes:
+        return self.mark + canonical_json(self.in_order(values))
+
 
 def shape_of(options: Options, layout: Layout, kind: str, names: tuple[Any, ...]) -> Shape:
     mode, index = options.mode, by_folded_name(names)
