@@ -1,46 +1,36 @@
 """Claims: all that `History` needs to know of a record, as bytes that can wait in a journal.
 
-A store has rows of a key and a content digest. Under TIDY_DEDUP_KEYS a record has one row. Under a mode,
-several records may share an identity, so each has two: the identity's, and one that is its alone. The first
-record of a run is stored under its identity, so that a change shows, and so does a change back.
+A store has rows of a key and a content digest. Under TIDY_DEDUP_KEYS a record has one key. Under a mode,
+several records may share an identity, so each has two: the identity, and one that is its alone. The first
+record of a run claims the identity, so that a change shows, and so does a change back. A later one claims
+its own key. The key that a record doesn't claim is its twin, which another run may have chosen.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
 from zlib import crc32
 
 from scrapy_tidy.dedup.digests import Index, canonical_json, digest
 from scrapy_tidy.dedup.identity import base_identity
 from scrapy_tidy.dedup.keys import Keyed, Keys
-from scrapy_tidy.dedup.stores.base import CONTENT_SIZE, ROW_SIZE
+from scrapy_tidy.dedup.stores.base import CONTENT_SIZE, KEY_SIZE, ROW_SIZE
 from scrapy_tidy.dedup.version_1 import Version1
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Adapter, Record
 from scrapy_tidy.settings.options import Options
 
-# A record's standing: its key is final; or it is the first of its identity in this run; or a later one.
+# A claim's parts. The first two are its row, which was the whole of a claim in release 0.1.0.
+KEY, CONTENT, ROW = slice(KEY_SIZE), slice(KEY_SIZE, ROW_SIZE), slice(ROW_SIZE)
+TWIN = slice(ROW_SIZE, ROW_SIZE + KEY_SIZE)
+STANDING = slice(TWIN.stop, TWIN.stop + 1)
+
+# A record's standing: it has one key; or it is the first of its identity in this run; or a later one.
 ONLY, FIRST, LATER = b"o", b"f", b"l"
 
 
-class Claim(NamedTuple):
-    standing: bytes
-    shared: bytes  # the row of its key or identity
-    own: bytes  # the row of this very content; for ONLY, the same as `shared`
-    old: tuple[bytes, ...]  # the rows that release 0.1.0 may have stored
-
-    def pack(self) -> bytes:
-        return b"".join((self.standing, self.shared, self.own, *self.old))
-
-    @classmethod
-    def unpack(cls, data: bytes) -> Self:
-        if len(data) == ROW_SIZE:  # from a job that release 0.1.0 paused
-            return cls(ONLY, data, data, ())
-        shared, own, *old = (data[at : at + ROW_SIZE] for at in range(1, len(data), ROW_SIZE))
-        return cls(data[:1], shared, own, tuple(old))
-
-
 class ClaimMaker:
-    def __init__(self, options: Options, kind: str, keys: Keys, version_1: Version1) -> None:
+    """Makes the claims of one item class. With `version_1`, each ends in the rows that 0.1.0 would store."""
+
+    def __init__(self, options: Options, kind: str, keys: Keys, version_1: Version1 | None) -> None:
         self._options, self._kind, self._keys, self._version_1 = options, kind, keys, version_1
         self.firsts = Index()  # for each identity, a mark of its first record
 
@@ -51,17 +41,35 @@ class ClaimMaker:
         values = self._keys.ageless(record, page, adapter)
         # What a mode takes for one spelling within a run is one for workers and later runs too.
         values |= {name: fold(values[name]) for _, name, fold in keyed.shape.folds if name in values}
-        content = digest(canonical_json([self._kind, values]))
-        mark, old = content[:CONTENT_SIZE], tuple(self._version_1.rows(record, page, adapter))
+        whole = digest(canonical_json([self._kind, values]))
+        content = whole[:CONTENT_SIZE]
+        old = b"".join(self._version_1.rows(record, page, adapter)) if self._version_1 else b""
         found = base_identity(keyed, self._options, self._kind) if keyed.keys else None
         if not found or self._options.dedup_keys:
-            row = (found[0] if found else content) + mark
-            return Claim(ONLY, row, row, old).pack()
-        identity, own = found[0], _mark(keyed)
-        self.firsts.add(identity, own, if_new=True)
+            key = found[0] if found else whole
+            return key + content + key + ONLY + old
+        claim = found[0] + content + digest(found[0] + whole) + FIRST + old
+        return claim if self._is_first(found[0], keyed, members) else as_later(claim)
+
+    def _is_first(self, identity: bytes, keyed: Keyed, members: Iterable[Keyed]) -> bool:
+        own = _mark(keyed)
+        if self.firsts.add(identity, own, if_new=True):
+            return True
         [first] = self.firsts.find(identity)
-        standing = FIRST if first == own or first in map(_mark, members) else LATER
-        return Claim(standing, identity + mark, digest(identity + content) + mark, old).pack()
+        return first == own or first in map(_mark, members)
+
+
+def as_later(claim: bytes) -> bytes:
+    """The claim of a FIRST record, if it must leave the identity to another."""
+    return claim[TWIN] + claim[CONTENT] + claim[KEY] + LATER + claim[STANDING.stop :]
+
+
+def old_rows(claim: bytes) -> list[bytes]:
+    return [claim[at : at + ROW_SIZE] for at in range(STANDING.stop, len(claim), ROW_SIZE)]
+
+
+def twin_row(claim: bytes) -> bytes:
+    return (claim[TWIN] or claim[KEY]) + claim[CONTENT]
 
 
 def _mark(record: Keyed) -> int:

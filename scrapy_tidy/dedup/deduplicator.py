@@ -28,9 +28,14 @@ _NEW, _REPEAT = Verdict(None), Verdict(Duplicate(is_identical=True))
 
 
 class Deduplicator:
-    """Deduplicates the items of one class. `kind` is its name, or empty for dicts."""
+    """Deduplicates the items of one class. `kind` is its name, or empty for dicts.
 
-    def __init__(self, options: Options, adapter_for: AdapterFor, kind: str = "") -> None:
+    With a `store_format`, each record that passes gets a claim for a dedup store of that format.
+    """
+
+    def __init__(
+        self, options: Options, adapter_for: AdapterFor, kind: str = "", store_format: int | None = None
+    ) -> None:
         self._options, self._adapter_for, self._kind = options, adapter_for, kind
         self.needs_groups = options.groups_duplicates
         self.kept_apart: Counter[str] = Counter()  # the fields in which candidates contradicted each other
@@ -38,13 +43,18 @@ class Deduplicator:
         self._keys = Keys(options, adapter_for, kind)
         self._candidates, self._wholes = Candidates(options, self.kept_apart), Index()
         self._version_1 = Version1(options, adapter_for, self._keys)
-        self._claims = ClaimMaker(options, kind, self._keys, self._version_1) if options.dedup_store else None
+        in_store = self._version_1 if store_format == 1 else None
+        self._claims = ClaimMaker(options, kind, self._keys, in_store) if store_format else None
+        self._needs_no_keys = options.mode.name == "table" and not (options.dedup_keys or store_format)
         self._old_keys: dict[bytes, bytes] = {}  # of a job that release 0.1.0 began
         # Until a record has the whole of TIDY_DEDUP_KEYS: the fields that records do have.
         self._names: set[Any] | None = set() if options.dedup_keys else None
 
     def check(self, record: Record, page: Page | None, adapter: Adapter) -> Verdict:
         """With `needs_groups`, only exact repeats are known this early."""
+        if self._needs_no_keys and not self._old_keys:
+            is_new = self._wholes.add(digest(self._keys.content(record, adapter)), if_new=True)
+            return _NEW if is_new else _REPEAT
         keyed = self._keys.read(record, page, adapter)
         keys = keyed.keys
         if self._names is not None:

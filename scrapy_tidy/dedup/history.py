@@ -2,18 +2,21 @@
 
 import logging
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from secrets import token_hex
 from typing import TypeVar
 
 from scrapy_tidy.batching import batched
-from scrapy_tidy.dedup.claims import FIRST, LATER, Claim
+from scrapy_tidy.dedup.claims import FIRST, KEY, LATER, ROW, STANDING, TWIN, as_later, old_rows, twin_row
 from scrapy_tidy.dedup.stores.base import (
+    AS_TWIN,
     BATCH_SIZE,
     FORMAT_VERSION,
+    KNOWN_FORMATS,
     NEW,
     OTHER,
+    RUN_SIZE,
     SAME,
     TAKEN,
     Store,
@@ -39,23 +42,22 @@ class History:
         """Raises a TidyError if the store can't be used."""
         assert options.dedup_store
         self._name = without_credentials(options.dedup_store).partition("?")[0]
-        terms = Terms(
-            options.dedup_namespace or name, token_hex(6), options.dedup_emit_changed, options.dedup_ttl
-        )
+        namespace, run = options.dedup_namespace or name, token_hex(RUN_SIZE // 2)
+        terms = Terms(namespace, run, options.dedup_emit_changed, options.dedup_ttl)
         self._store = store = _store_for(options.dedup_store, terms)
         self.close = weakref.finalize(self, _close, store)
         self.problem: str | None = None
         self._emits_changed = options.dedup_emit_changed
         self._taken: list[bytes] = []
-        self._outrun: set[bytes] = set()  # own rows of records whose identity another worker had first
+        self._outrun: dict[bytes, bytes] = {}  # by claim, the row that it got as another worker had its key
         try:
-            version = store.open()
+            self.format = store.open()
         except Exception as error:  # each store's library has errors of its own
             raise OutputError(f"Can't open the dedup store {self._name}: {error}") from None
-        if version != FORMAT_VERSION:
+        if self.format not in KNOWN_FORMATS:
             raise SettingsError(
-                f"The dedup store {self._name} has format {version}, and this release reads only format "
-                f"{FORMAT_VERSION}. Use another store, or the release that wrote it."
+                f"The dedup store {self._name} has format {self.format}, and this release reads only up to "
+                f"format {FORMAT_VERSION}. Use another store, or the release that wrote it."
             )
 
     @property
@@ -65,22 +67,19 @@ class History:
 
     def claim(self, claims: list[bytes]) -> str:
         """A verdict for each claim."""
-        verdicts = "".join(map(self._judge, _batches(claims)))
-        self._taken += (claim for claim, verdict in zip(claims, verdicts, strict=True) if verdict == TAKEN)
+        verdicts = "".join(map(self._judge, batched(claims, BATCH_SIZE)))  # so that others get their turn
+        if TAKEN in verdicts:
+            self._taken += (claim for claim, each in zip(claims, verdicts, strict=True) if each == TAKEN)
         return verdicts
 
     def commit(self, claims: Iterable[bytes]) -> None:
         """Record that these records were delivered."""
-        for batch in _batches(claims):
-            rows = [c.own if c.standing == LATER or c.own in self._outrun else c.shared for c in batch]
-            self._call(self._store.commit, rows)
-            self._call(
-                self._store.release, [c.own for c, row in zip(batch, rows, strict=True) if row != c.own]
-            )
+        for batch in batched(claims, BATCH_SIZE):
+            self._call(self._store.commit, [self._outrun.get(claim) or claim[ROW] for claim in batch])
 
     def finish(self) -> None:
         """Leave the store. What was not committed counts as new for the next run."""
-        orphans = sum(self._judge(batch).count(NEW) for batch in _batches(self._taken))
+        orphans = sum(self._judge(batch).count(NEW) for batch in batched(self._taken, BATCH_SIZE))
         self._taken.clear()
         if orphans:
             logger.warning(
@@ -90,44 +89,49 @@ class History:
             )
         self.close()
 
-    def _judge(self, claims: list[Claim]) -> str:
-        known = self._ask(self._store.look_up, [row for c in claims for row in (c.shared, c.own, *c.old)])
-        verdicts = [self._recall(claim, known) for claim in claims]
+    def _judge(self, claims: list[bytes]) -> str:
+        verdicts = self._recall(claims) if self.format == 1 else [NEW] * len(claims)
+        self._ask({at: claims[at] for at, verdict in enumerate(verdicts) if verdict == NEW}, verdicts)
+        if self._emits_changed:  # Workers that meet distinct records of one identity deliver them all.
+            again = {
+                at: as_later(claims[at])
+                for at, verdict in enumerate(verdicts)
+                if verdict in (OTHER, TAKEN) and claims[at][STANDING] == FIRST
+            }
+            self._ask(again, verdicts)
+            self._outrun |= {claims[at]: claim[ROW] for at, claim in again.items() if verdicts[at] == NEW}
         # The first record of this run may be about to take the row by which a later one was known.
-        moved = [c.own for c, v in zip(claims, verdicts, strict=True) if v == SAME and c.standing == LATER]
-        self._call(self._store.commit, [row for row in moved if known[row] != SAME])
+        known = [claim for claim, verdict in zip(claims, verdicts, strict=True) if verdict == AS_TWIN]
+        self._call(self._store.commit, [claim[ROW] for claim in known if claim[STANDING] == LATER])
+        return "".join(verdicts).replace(AS_TWIN, SAME)
 
-        # Workers compete for a record's own row, so each record is delivered once, and distinct ones all are.
-        places = [at for at, verdict in enumerate(verdicts) if verdict == NEW]
-        granted = self._ask(self._store.claim, [claims[at].own for at in places])
-        for at in places:
-            verdicts[at] = granted[claims[at].own]
-        places = [at for at in places if verdicts[at] == NEW and claims[at].standing == FIRST]
-        granted = self._ask(self._store.claim, [claims[at].shared for at in places])
-        for at in places:
-            verdict = granted[claims[at].shared]
-            if verdict in (OTHER, TAKEN) and self._emits_changed:
-                self._outrun.add(claims[at].own)
-            else:
-                verdicts[at] = verdict
-        return "".join(verdicts)
+    def _ask(self, claims: dict[int, bytes], verdicts: list[str]) -> None:
+        """Put the store's verdict on each claim in that claim's place."""
+        rows = [claim[ROW] for claim in claims.values()]
+        twins = [claim[TWIN] or claim[KEY] for claim in claims.values()]
+        answers = self._call(self._store.claim, rows, twins) or NEW * len(rows)
+        for at, verdict in zip(claims, answers, strict=True):
+            verdicts[at] = verdict
 
-    def _recall(self, claim: Claim, known: dict[bytes, str]) -> str:
-        """What earlier deliveries say of a record. NEW if they don't stop it."""
-        answers = {known[claim.shared], known[claim.own]}
-        if claim.standing == LATER or answers == {NEW}:  # else release 0.1.0's rows are out of date
-            answers.update(known[row] for row in claim.old)
-        if SAME in answers:
-            return SAME
-        return OTHER if OTHER in answers and claim.standing != LATER and not self._emits_changed else NEW
+    def _recall(self, claims: list[bytes]) -> list[str]:
+        """What the rows of release 0.1.0 say of each record. NEW if they don't stop it."""
+        rows = list({row for claim in claims for row in (claim[ROW], twin_row(claim), *old_rows(claim))})
+        known = dict(zip(rows, self._call(self._store.look_up, rows) or NEW * len(rows), strict=True))
 
-    def _ask(self, method: Callable[[bytes], str], rows: list[bytes]) -> dict[bytes, str]:
-        rows = list(dict.fromkeys(rows))
-        return dict(zip(rows, self._call(method, rows) or NEW * len(rows), strict=True))
+        def verdict(claim: bytes) -> str:
+            is_later = claim[STANDING] == LATER
+            if known[claim[ROW]] != NEW or not (is_later or known[twin_row(claim)] == NEW):
+                return NEW  # They are out of date.
+            answers = {known[row] for row in old_rows(claim)}
+            if SAME in answers:
+                return AS_TWIN
+            return OTHER if OTHER in answers and not (is_later or self._emits_changed) else NEW
 
-    def _call(self, method: Callable[[bytes], _T], rows: list[bytes]) -> _T | None:
+        return list(map(verdict, claims))
+
+    def _call(self, method: Callable[..., _T], *columns: list[bytes]) -> _T | None:
         try:
-            return None if self.problem or not rows else method(b"".join(rows))
+            return None if self.problem or not columns[0] else method(*map(b"".join, columns))
         except Exception as error:
             self.problem = (
                 f"The dedup store {self._name} failed: {str(error).rstrip('.')}. No record is lost, "
@@ -153,8 +157,3 @@ def _store_for(uri: str, terms: Terms) -> Store:
 def _close(store: Store) -> None:
     with suppress(Exception):
         store.close()
-
-
-def _batches(claims: Iterable[bytes]) -> Iterator[list[Claim]]:
-    """Short calls, so that other workers get their turn."""
-    return batched(map(Claim.unpack, claims), BATCH_SIZE)

@@ -28,6 +28,7 @@ class Kind:
         tally: Tally,
         adapter_for: AdapterFor,
         has_clock: bool,
+        store_format: int | None,
     ) -> None:
         # How TIDY_ITEMS may name it, the nearest first.
         self.spellings = [
@@ -48,7 +49,7 @@ class Kind:
         self._normalizers: dict[tuple[str, str], Normalizer] = {}
         self.normalizer = self.normalizer_for()
         self.validator = Validator(options, adapter_for)
-        self.deduplicator = Deduplicator(options, adapter_for, name)
+        self.deduplicator = Deduplicator(options, adapter_for, name, store_format)
         self.enricher = Enricher(options)
 
     def normalizer_for(self, *, mode: str = "", stage: str = "") -> Normalizer:

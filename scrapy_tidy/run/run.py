@@ -48,12 +48,12 @@ class Run:
         self.adapter_for, self._has_clock = adapter_for, has_clock
         self.step_names: list[str] = list(STEPS)  # in a crawl, those of its pipelines
         self.columns = Columns(typed_as_wholes=True)
-        self.steps = Steps(options, self.columns, adapter_for, has_clock=has_clock)
+        self.history: History | None = None
+        self.steps = self._new_steps(settled=False)
         self.rejects = Rejects(Path(options.rejects or run_file(data_folder, "rejects", name, ".jsonl")))
         self.journal: Journal | None = None
         self.revised = 0  # entries that the end of the run has read otherwise
         self.has_earlier_items = False  # whose keys it knows, but which are in no journal
-        self.history: History | None = None
         self.claims: list[bytes] = []  # of delivered entries that are in no journal
 
     @property
@@ -80,21 +80,22 @@ class Run:
         return bool(self.sort) or self.has_groups
 
     def open_store(self) -> None:
-        """Raises a TidyError for a dedup store that can't be used."""
+        """Before the first record. Raises a TidyError for a dedup store that can't be used."""
         if self.options.dedup_store and self.history is None:
             from scrapy_tidy.dedup import history
 
             self.history = history.History(self.options, self.name)
+            self.steps.store_format = self.history.format
 
     def start_again(self) -> None:
         """For records that have only been normalized: forget them, but not what they have proved."""
         for column in self.columns.by_key.values():
             column.forget_values()
-        self.steps = Steps(self.options, self.columns, self.adapter_for, has_clock=self._has_clock)
+        self.steps = self._new_steps(settled=False)
 
     def settled_steps(self) -> Steps:
         """Steps for a second pass, with counts of their own."""
-        return Steps(self.options, self.columns, self.adapter_for, has_clock=self._has_clock, settled=True)
+        return self._new_steps(settled=True)
 
     def count(self, entry: Entry, *, is_in_rejects: bool = False) -> None:
         """Count an entry, and write a dropped one to the rejects file unless it is there already."""
@@ -155,6 +156,16 @@ class Run:
         journal, self.journal = self.journal, None
         if journal:
             journal.close(discard=not keep_journal)
+
+    def _new_steps(self, *, settled: bool) -> Steps:
+        return Steps(
+            self.options,
+            self.columns,
+            self.adapter_for,
+            has_clock=self._has_clock,
+            settled=settled,
+            store_format=self.history.format if self.history else None,
+        )
 
 
 def entry_for(item: Any, page: Page | None, adapter_for: AdapterFor) -> Entry:

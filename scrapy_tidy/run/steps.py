@@ -51,10 +51,12 @@ class Steps:
         *,
         has_clock: bool,
         settled: bool = False,
+        store_format: int | None = None,
     ) -> None:
         self._options, self._columns, self._adapter_for = options, columns, adapter_for
         self._has_clock, self._is_settled = has_clock, settled
         self._visit = visits.count if settled else visits.learn_and_count
+        self.store_format = store_format  # of the run's dedup store, for the kinds that are still to come
         self.tally = Tally()
         self.kinds: dict[str, Kind] = {}
         self._by_adapter: dict[Adapter, Kind] = {}
@@ -144,9 +146,8 @@ class Steps:
         if name and self._classes.setdefault(name, cls) is not cls:
             name = f"{cls.__module__}.{cls.__qualname__}"
         if name not in self.kinds:
-            self.kinds[name] = Kind(
-                name, adapter, self._options, self._columns, self.tally, self._adapter_for, self._has_clock
-            )
+            shared = (self._options, self._columns, self.tally, self._adapter_for)
+            self.kinds[name] = Kind(name, adapter, *shared, self._has_clock, self.store_format)
             self.on_new_kind(self.kinds[name])
         kind = self._by_adapter[adapter] = self.kinds[name]
         return kind

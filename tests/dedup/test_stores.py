@@ -6,6 +6,7 @@ import sys
 import time
 from itertools import permutations
 from pathlib import Path
+from random import Random
 
 import pytest
 from redis import Redis
@@ -247,12 +248,39 @@ def test_workers_deliver_distinct_records_of_one_key_once_each(store):
     assert run(store, [HIGH, LOW | {"company": "INN Ltd"}], **BY_MODE) == []
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_workers_that_take_turns_deliver_each_record_once(store, seed):
+    """Each meets some of the records of one identity, in its own order, and commits when it likes."""
+    chance, delivered = Random(seed), []
+    choices = [chance.sample([JOB | {"grade": n} for n in range(4)], chance.randint(1, 4)) for _ in range(3)]
+    workers = [History(parse_options(dedup_store=store), "shop") for _ in choices]
+
+    def work(history, records):
+        seen, kept = Deduplicator(parse_options(mode="jobs"), mappings_only, "", history.format), []
+        for record in records:
+            claim = seen.check(record, None, MAPPING).claim
+            if history.claim([claim]) == "n":
+                kept.append(claim)
+                delivered.append(record["grade"])
+            yield True
+        history.commit(kept)
+        history.finish()
+
+    turns = list(map(work, workers, choices))
+    while turns:
+        if not next(turn := chance.choice(turns), False):
+            turns.remove(turn)
+    met = {record["grade"]: record for records in choices for record in records}
+    assert sorted(delivered) == sorted(met)
+    assert run(store, list(met.values()), dedup_namespace="shop", **BY_MODE) == []
+
+
 @pytest.mark.parametrize("options", [{}, {"dedup_keys": "title"}, {"mode": "jobs"}])
 def test_items_of_another_class_are_new(store, options):
     options, verdicts = parse_options(dedup_store=store, **options), ""
     for kind in ("", "Brand", "Tag", "Brand"):
-        claims = [Deduplicator(options, mappings_only, kind).check(JOB, None, MAPPING).claim]
         history = History(options, "shop")
+        claims = [Deduplicator(options, mappings_only, kind, history.format).check(JOB, None, MAPPING).claim]
         verdicts += history.claim(claims)
         history.commit(claims)
         history.finish()

@@ -37,6 +37,11 @@ def test_a_store_goes_on_suppressing(old_store, as_items):
         }
 
 
+def test_a_new_store_has_a_format_that_release_0_1_0_refuses(store):
+    """Only so can it be known to have none of that release's keys."""
+    assert History(parse_options(dedup_store=store), "shop").format == 2
+
+
 def test_a_known_key_still_never_passes_if_changes_dont_count(old_store):
     for case in CASES.keys() - {"table"}:
         changed = [CASES[case][1][0] | {"stock": 2}]

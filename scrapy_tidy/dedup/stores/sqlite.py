@@ -11,10 +11,24 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from scrapy_tidy.dedup.stores import base
-from scrapy_tidy.dedup.stores.base import CONTENT_SIZE, KEY_SIZE, ROW_SIZE, Terms
+from scrapy_tidy.dedup.stores.base import CONTENT_SIZE, KEY_SIZE, ROW_SIZE, RUN_SIZE, Terms
 
 _BUSY_SECONDS = 30
 
+
+def _owner(row: str) -> str:
+    return f"substr({row}.claimed_by, 1, {RUN_SIZE})"
+
+
+def _is_claimed(row: str) -> str:
+    return f"{_owner(row)} IN (SELECT run FROM tidy_runs WHERE run != :run)"
+
+
+def _is_delivered(row: str) -> str:
+    return f"{row}.stored_by != :run AND {row}.stored > :oldest AND coalesce({row}.expires > :now, true)"
+
+
+# `claimed_by` is a run's id, and then the hex of the content that it claims the key for.
 _TABLES = (
     "CREATE TABLE tidy_format (version INTEGER)",
     f"INSERT INTO tidy_format VALUES ({base.FORMAT_VERSION})",
@@ -33,20 +47,25 @@ _BATCH = f"""
         FROM places
     )
 """
-_IS_STORED = "known.stored > :oldest AND coalesce(known.expires > :now, true)"
 _JUDGE = f"""{_BATCH}
     SELECT group_concat(CASE
-        WHEN :run IN (known.stored_by, known.claimed_by) THEN '{base.NEW}'
-        WHEN {_IS_STORED} AND known.content = batch.content THEN '{base.SAME}'
-        WHEN {_IS_STORED} AND (known.stored > :began OR NOT :emit_changed) THEN '{base.OTHER}'
-        WHEN known.claimed_by IN tidy_runs THEN '{base.TAKEN}'
+        WHEN known.content = batch.content AND {_is_delivered("known")} THEN '{base.SAME}'
+        WHEN twin.content = batch.content AND {_is_delivered("twin")} THEN '{base.AS_TWIN}'
+        WHEN substr(twin.claimed_by, {RUN_SIZE + 1}) = hex(batch.content) AND {_is_claimed("twin")}
+            THEN '{base.TAKEN}'
+        WHEN known.key IS NULL OR :run IN (known.stored_by, {_owner("known")}) THEN '{base.NEW}'
+        WHEN {_is_delivered("known")} AND (known.stored > :began OR NOT :emit_changed) THEN '{base.OTHER}'
+        WHEN {_is_claimed("known")} THEN '{base.TAKEN}'
         ELSE '{base.NEW}'
     END, '')
-    FROM batch LEFT JOIN tidy_keys AS known ON known.namespace = :namespace AND known.key = batch.key
+    FROM batch
+    LEFT JOIN tidy_keys AS known ON known.namespace = :namespace AND known.key = batch.key
+    LEFT JOIN tidy_keys AS twin
+        ON twin.namespace = :namespace AND twin.key = substr(:twins, n * {KEY_SIZE} + 1, {KEY_SIZE})
 """
 _LOOK_UP = f"""{_BATCH}
     SELECT group_concat(CASE
-        WHEN known.stored_by != :run AND {_IS_STORED}
+        WHEN {_is_delivered("known")}
         THEN CASE known.content WHEN batch.content THEN '{base.SAME}' ELSE '{base.OTHER}' END
         ELSE '{base.NEW}'
     END, '')
@@ -54,18 +73,14 @@ _LOOK_UP = f"""{_BATCH}
 """
 _CLAIM = f"""{_BATCH}
     INSERT INTO tidy_keys (namespace, key, expires, claimed_by)
-    SELECT :namespace, key, :now + {base.CLAIM_SECONDS}, :run FROM batch
+    SELECT :namespace, key, :now + {base.CLAIM_SECONDS}, :run || hex(content) FROM batch
     WHERE substr(:verdicts, n + 1, 1) = CAST('{base.NEW}' AS BLOB)
-    ON CONFLICT (namespace, key) DO UPDATE SET claimed_by = :run
+    ON CONFLICT (namespace, key) DO UPDATE SET claimed_by = excluded.claimed_by
 """
 _COMMIT = f"""{_BATCH}
     REPLACE INTO tidy_keys SELECT :namespace, key, content, :now, :now + :ttl, :run, NULL FROM batch
 """
-_RELEASE = f"""{_BATCH}
-    DELETE FROM tidy_keys
-    WHERE namespace = :namespace AND key IN (SELECT key FROM batch) AND claimed_by = :run
-"""
-_EXPIRE = "DELETE FROM tidy_keys WHERE expires < ? AND coalesce(claimed_by, '') NOT IN tidy_runs"
+_EXPIRE = f"DELETE FROM tidy_keys WHERE expires < ? AND coalesce({_owner('tidy_keys')}, '') NOT IN tidy_runs"
 
 
 class SqliteStore:
@@ -82,7 +97,7 @@ class SqliteStore:
                 for statement in _TABLES:
                     db.execute(statement)
             version: int = db.execute("SELECT max(version) FROM tidy_format").fetchone()[0]
-            if version == base.FORMAT_VERSION:
+            if version in base.KNOWN_FORMATS:
                 self._began = time.time()
                 db.execute(_EXPIRE, [self._began])
                 lock = self._connect(self._lock_path(self._terms.run))
@@ -94,21 +109,17 @@ class SqliteStore:
         [(verdicts,)] = self._db.execute(_LOOK_UP, self._values(rows))
         return str(verdicts)
 
-    def claim(self, rows: bytes) -> str:
+    def claim(self, rows: bytes, twins: bytes) -> str:
         with self._transaction() as db:
             self._forget_dead_runs()
             values = self._values(rows)
-            verdicts: str = db.execute(_JUDGE, values).fetchone()[0]
+            verdicts: str = db.execute(_JUDGE, values | {"twins": twins}).fetchone()[0]
             db.execute(_CLAIM, values | {"verdicts": verdicts.encode()})
         return verdicts
 
     def commit(self, rows: bytes) -> None:
         with self._transaction() as db:
             db.execute(_COMMIT, self._values(rows))
-
-    def release(self, rows: bytes) -> None:
-        with self._transaction() as db:
-            db.execute(_RELEASE, self._values(rows))
 
     def close(self) -> None:
         while self._connections:
