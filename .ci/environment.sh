@@ -7,8 +7,8 @@ fail() {
 
 # Prints the first Python that is new enough and can make a virtual environment. $PYTHON names one.
 find_python() {
-    for candidate in ${PYTHON:+"$PYTHON"} python3 python3.11 python3.12 python3.13 python3.14 python3.15 python; do
-        if "$candidate" -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    for candidate in ${PYTHON:+"$PYTHON"} python3 python3.15 python; do
+        if "$candidate" -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 15))' 2>/dev/null; then
             echo "$candidate"
             return 0
         fi
@@ -24,7 +24,7 @@ set_up() {
     if [ "$(cat "$1/stamp" 2>/dev/null)" = "$stamp" ] && "$python" -c '' 2>/dev/null; then
         return 0
     fi
-    base=$(find_python) || fail "This needs Python 3.11 or newer with its venv module (Debian: python3-venv)," \
+    base=$(find_python) || fail "This needs Python 3.15 or newer with its venv module," \
         "and found none on PATH. Install one, or name it with PYTHON=/path/to/python."
     echo "Setting up ${1#"$root"/} with $("$base" --version). The next run skips this." >&2
     rm -f "$1/stamp"

@@ -19,7 +19,7 @@ from scrapy_tidy.run.steps import Steps
 
 logger = logging.getLogger(__name__)
 
-_ITEM_MARKS = ("keys", "__dataclass_fields__", "__attrs_attrs__", "model_fields", "__fields__")
+_ITEM_MARKS = ("keys", "__dataclass_fields__", "__attrs_attrs__", "model_fields")
 
 
 def _adapter_for(cls: type) -> Adapter | None:

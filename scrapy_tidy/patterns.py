@@ -1,14 +1,14 @@
 """Regular expressions that are compiled on first use, so that a run pays only for those that it needs."""
 
 import re
-from typing import Any, AnyStr, cast
+from typing import Any, cast
 
 _ATTRIBUTES = ("groupindex", "match", "fullmatch", "search", "findall", "finditer", "split", "sub", "subn")
 
 
-def lazy_regex(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+def lazy_regex[Text: (bytes, str)](pattern: Text, flags: int = 0) -> re.Pattern[Text]:
     """Like `re.compile`, but the result has only `pattern`, `groupindex` and the methods that match text."""
-    return cast("re.Pattern[AnyStr]", _Waiting(pattern, flags))
+    return cast("re.Pattern[Text]", _Waiting(pattern, flags))
 
 
 class _Compiled:

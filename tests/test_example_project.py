@@ -183,4 +183,4 @@ def test_a_script_says_so_when_there_is_no_python(tmp_path, script):
         [tmp_path / script], env={"PATH": str(tmp_path / "bin")}, capture_output=True, text=True
     )
     assert result.returncode == 1
-    assert "needs Python 3.11 or newer" in result.stderr
+    assert "needs Python 3.15 or newer" in result.stderr

@@ -8,7 +8,6 @@ import scrapy_tidy
 
 PACKAGE = Path(scrapy_tidy.__file__).parent
 FLOORS = {
-    "batching": 0,
     "errors": 0,
     "patterns": 0,
     "redaction": 0,

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from itertools import batched
 from typing import Any
 
 import orjson
 import sqlalchemy as sql
 from sqlalchemy.dialects.mysql import LONGTEXT
 
-from scrapy_tidy.batching import batched
 from scrapy_tidy.changes.comparison import Comparison
 from scrapy_tidy.changes.scraped_fields import FieldHistory
 from scrapy_tidy.dedup.digests import digest

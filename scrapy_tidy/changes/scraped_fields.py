@@ -39,7 +39,7 @@ class FieldHistory:
     def last_addition(self) -> int:
         return max(self.since.values(), default=0)
 
-    def after(self, run: int, names: FieldNames) -> "FieldHistory":
+    def after(self, run: int, names: FieldNames) -> FieldHistory:
         since = self.since | {name: run for name in names.in_any if name not in self.since}
         return FieldHistory(since, sorted(names.in_all or ()))
 
@@ -54,7 +54,7 @@ class FieldHistory:
             if len(each) == 1 and self.since.get(each[0]) != self.since[name]
         }
 
-    def respelt(self, respellings: Mapping[str, str]) -> "FieldHistory":
+    def respelt(self, respellings: Mapping[str, str]) -> FieldHistory:
         """It keeps the old spellings too, for the records that no run has seen since."""
         since = self.since | {new: self.since.get(new, self.since[old]) for old, new in respellings.items()}
         return FieldHistory(since, [respellings.get(name, name) for name in self.in_all])

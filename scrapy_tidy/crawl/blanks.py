@@ -14,7 +14,7 @@ def blank_item(cls: Any) -> Any:
     """An item with its class's defaults, and null for each field that has none."""
     if cls is dict or issubclass(cls, Mapping):
         return cls()
-    if construct := getattr(cls, "model_construct", None) or getattr(cls, "construct", None):  # pydantic
+    if construct := getattr(cls, "model_construct", None):  # pydantic
         return construct()
     with suppress(Exception):  # its validators, or its `__post_init__`, may not take null
         return cls(**_nulls_for_required(cls))

@@ -158,7 +158,7 @@ def after_pipeline(crawler: Crawler, pipeline: Any, process_item: Callable[[Any]
     try:
         methods: Any = crawler.engine.scraper.itemproc.methods["process_item"]
         methods.insert(methods.index(pipeline.process_item) + 1, process_item)
-    except (AttributeError, KeyError, ValueError):
+    except AttributeError, KeyError, ValueError:
         return False
     return True
 
@@ -210,7 +210,7 @@ class ScrapyFeeds:
         options: dict[str, Any],
         on_storage: Callable[[Any, str], object],
         on_exporter: Callable[[Any], object],
-    ) -> "Route":
+    ) -> Route:
         """A copy of the extension with one feed. It shows each storage, with its URI, and each exporter."""
 
         def storage(cls: Any) -> Callable[..., Any]:
@@ -234,7 +234,7 @@ class ScrapyFeeds:
         own.exporters = {options["format"]: SimpleNamespace(from_crawler=exporter)}
         return Route(self._crawler, own, self._storing)
 
-    async def close(self, routes: list["Route"]) -> None:
+    async def close(self, routes: list[Route]) -> None:
         """Store the last file of each of these. Scrapy logs and counts them, and sends its signals."""
         extension: Any = self._extension
         extension.slots = [slot for route in routes for slot in route.extension.slots]

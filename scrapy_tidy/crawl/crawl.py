@@ -49,7 +49,7 @@ class Crawl:
     """Connects one Scrapy crawl to its `Run`: takes items through the steps, to the journal and feeds."""
 
     @classmethod
-    def of(cls, crawler: Crawler) -> "Crawl":
+    def of(cls, crawler: Crawler) -> Crawl:
         """Before the crawl starts, a bad setting raises SettingsError. Later, it fails the crawl."""
         crawl: Crawl | None = getattr(crawler, _ATTRIBUTE, None)
         if crawl is None:

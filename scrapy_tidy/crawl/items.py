@@ -97,7 +97,7 @@ class _GenericAdapter:
             if isinstance(item, dict):
                 new.clear()  # so that derived fields sit beside their field
             new.update(record)
-        except (KeyError, AttributeError, TypeError):  # it has no place for a derived field
+        except KeyError, AttributeError, TypeError:  # it has no place for a derived field
             return record
         return new.item
 

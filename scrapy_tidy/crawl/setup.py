@@ -28,7 +28,7 @@ _READERS = {
 def project_folder() -> Path:
     try:
         return project_data_folder()
-    except (NotConfigured, OSError):  # A deployed project may have no scrapy.cfg, or be read-only.
+    except NotConfigured, OSError:  # A deployed project may have no scrapy.cfg, or be read-only.
         return DATA_FOLDER
 
 

@@ -166,16 +166,13 @@ def _add_attrs_fields(cls: Any, new: list[str], order: list[str]) -> None:
 
 def _add_pydantic_fields(cls: Any, new: list[str], order: list[str]) -> None:
     namespace = {"__module__": cls.__module__, "__annotations__": dict.fromkeys(new, Any)}
-    is_version_2 = hasattr(cls, "model_rebuild")
-    table = "model_fields" if is_version_2 else "__fields__"
     with warnings.catch_warnings(action="ignore"):  # that a field shadows a property
         template = type(cls)("Added", (cls,), namespace | dict.fromkeys(new))
-        fields = getattr(cls, table)
-        arranged = {name: fields.get(name) or getattr(template, table)[name] for name in order}
+        fields = cls.model_fields
+        arranged = {name: fields.get(name) or template.model_fields[name] for name in order}
         fields.clear()
         fields.update(arranged)
-        if is_version_2:
-            cls.model_rebuild(force=True, raise_errors=False)
+        cls.model_rebuild(force=True, raise_errors=False)
 
 
 def _init(item: Any, /, *args: Any, **values: Any) -> None:

@@ -2,16 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from scrapy.utils.asyncio import is_asyncio_available
 from twisted.internet.task import deferLater
 from twisted.internet.threads import deferToThread
 
-T = TypeVar("T")
 
-
-async def run_in_thread(function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+async def run_in_thread[T](function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
     if is_asyncio_available():
         return await asyncio.to_thread(function, *args, **kwargs)
     result: T = await deferToThread(function, *args, **kwargs)

@@ -21,7 +21,7 @@ class Fingerprint(NamedTuple):
     facts: dict[str, int]  # by label: each value in its one spelling
     site: int  # 0 if unknown
 
-    def differences(self, other: "Fingerprint") -> Differences:
+    def differences(self, other: Fingerprint) -> Differences:
         """The fields that differ in any way, or that only one of the two has."""
         if self.spelt == other.spelt:
             return Differences()

@@ -2,12 +2,11 @@
 
 import logging
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import batched
 from secrets import token_hex
-from typing import TypeVar
 
-from scrapy_tidy.batching import batched
 from scrapy_tidy.dedup.claims import FIRST, KEY, LATER, ROW, STANDING, TWIN, as_later, old_rows, twin_row
 from scrapy_tidy.dedup.stores.base import (
     AS_TWIN,
@@ -28,8 +27,6 @@ from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.settings.options import Options
 
 logger = logging.getLogger(__name__)
-
-_T = TypeVar("_T")
 
 
 class History:
@@ -89,7 +86,7 @@ class History:
             )
         self.close()
 
-    def _judge(self, claims: list[bytes]) -> str:
+    def _judge(self, claims: Sequence[bytes]) -> str:
         verdicts = self._recall(claims) if self.format == 1 else [NEW] * len(claims)
         self._ask({at: claims[at] for at, verdict in enumerate(verdicts) if verdict == NEW}, verdicts)
         if self._emits_changed:  # Workers that meet distinct records of one identity deliver them all.
@@ -113,7 +110,7 @@ class History:
         for at, verdict in zip(claims, answers, strict=True):
             verdicts[at] = verdict
 
-    def _recall(self, claims: list[bytes]) -> list[str]:
+    def _recall(self, claims: Sequence[bytes]) -> list[str]:
         """What the rows of release 0.1.0 say of each record. NEW if they don't stop it."""
         rows = list({row for claim in claims for row in (claim[ROW], twin_row(claim), *old_rows(claim))})
         known = dict(zip(rows, self._call(self._store.look_up, rows) or NEW * len(rows), strict=True))
@@ -129,7 +126,7 @@ class History:
 
         return list(map(verdict, claims))
 
-    def _call(self, method: Callable[..., _T], *columns: list[bytes]) -> _T | None:
+    def _call[T](self, method: Callable[..., T], *columns: list[bytes]) -> T | None:
         try:
             return None if self.problem or not columns[0] else method(*map(b"".join, columns))
         except Exception as error:

@@ -70,13 +70,13 @@ def is_database(target: Place) -> bool:
     return destination is not None and destination.adapter.startswith("databases.")
 
 
-def database_for(uri: str, *, replace: bool, default_table: str) -> "Database":
+def database_for(uri: str, *, replace: bool, default_table: str) -> Database:
     """Load and set up the adapter for a database's URI, or raise SettingsError. It doesn't connect yet."""
     adapter: type[Database] = _adapter(uri)
     return adapter(uri, replace=replace, default_table=default_table)
 
 
-def service_for(uri: str, mode: str | None, settings: Mapping[str, Any]) -> "Service":
+def service_for(uri: str, mode: str | None, settings: Mapping[str, Any]) -> Service:
     """Load and set up the adapter for a service's URI, or raise SettingsError."""
     service: Service = _adapter(uri)(uri, mode, settings)
     return service
@@ -121,7 +121,7 @@ def open_target(
     keys: Sequence[str] = (),
     table: str = DEFAULT_TABLE,
     **options: Any,
-) -> Iterator["Writer"]:
+) -> Iterator[Writer]:
     """Yield a writer of records. `options`, such as `fields` and `on_cut`, are the writer's.
 
     A service gets the records from a local file, once the block has ended without an error.
@@ -203,7 +203,7 @@ def missing_package(scheme: str, error: ModuleNotFoundError) -> SettingsError:
     return SettingsError(f"{scheme}:// needs the package {error.name}: pip install '{requirement}'")
 
 
-def _records_of(database: "Database") -> Iterator[dict[str, Any]]:
+def _records_of(database: Database) -> Iterator[dict[str, Any]]:
     with closing(database):
         yield from database.records()
 
@@ -224,7 +224,7 @@ def _adapter(uri: str) -> Any:
         raise missing_package(scheme, error) from None
 
 
-def _plan(uri: str, append: bool, format: str | None, settings: Mapping[str, Any]) -> tuple["Service", str]:
+def _plan(uri: str, append: bool, format: str | None, settings: Mapping[str, Any]) -> tuple[Service, str]:
     """The service, and a name for the local file that gives its format."""
     from scrapy_tidy.formats.files import STDOUT, check_output
     from scrapy_tidy.formats.registry import format_of

@@ -134,7 +134,7 @@ class Sheet(Service):
         """Both changes add or remove the hidden tab, so Sheets refuses to apply either twice."""
         try:
             self._call(self._client.batch_update, {"requests": requests})
-        except (APIError, RequestException):
+        except APIError, RequestException:
             if not done():
                 raise
 

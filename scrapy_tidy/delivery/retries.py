@@ -3,9 +3,6 @@
 import random
 from collections.abc import Callable
 from time import sleep
-from typing import TypeVar
-
-T = TypeVar("T")
 
 # Pauses of 1, 2, 4... 32 seconds outlast a quota that is refilled every minute.
 RETRIES = 6
@@ -16,7 +13,7 @@ def may_pass(status: int) -> bool:
     return status in (408, 429) or status >= 500
 
 
-def retried(
+def retried[T](
     call: Callable[[], T], retry_delay: Callable[[Exception], float | None], retries: int = RETRIES
 ) -> T:
     """Return `call()`, backing off between tries.

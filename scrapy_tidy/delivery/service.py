@@ -6,13 +6,11 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from scrapy_tidy.errors import OutputError, SettingsError, describe_error
 from scrapy_tidy.formats.base import Fields, headings_of
 from scrapy_tidy.redaction import without_credentials
-
-T = TypeVar("T")
 
 
 class Service(ABC):
@@ -98,7 +96,7 @@ class Service(ABC):
         return " ".join(text.split())[:1000].rstrip(".")
 
 
-def records_in(path: Path) -> Generator[dict[str, Any], None, None]:
+def records_in(path: Path) -> Generator[dict[str, Any]]:
     """Read the JSON Lines that wait for delivery. Scrapy's own exporter may have written NaN."""
     decode = json.JSONDecoder(parse_constant=lambda _: None, parse_int=_exact).decode
     with path.open(encoding="utf-8", newline="\n") as lines:
@@ -110,7 +108,7 @@ def _exact(digits: str) -> int | str:
     return int(digits) if abs(float(digits)) < 2**53 else digits
 
 
-def batches(values: Iterable[T], limit: int) -> Iterator[list[T]]:
+def batches[T](values: Iterable[T], limit: int) -> Iterator[list[T]]:
     """Group values into lists of at most `limit` bytes of JSON. A larger value goes alone."""
     batch: list[T] = []
     size = 0

@@ -138,7 +138,7 @@ def _seconds_asked(retry_after: str) -> float:
         return float(retry_after)
     try:
         moment = parsedate_to_datetime(retry_after)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
 

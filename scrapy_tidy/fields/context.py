@@ -83,7 +83,7 @@ class Context:
         self.setting: Hashable = self.locale  # equal for records in which one text has one reading
         self.base_url = options.base_url or page.base_url or url
 
-    def within(self, record: Mapping[Any, Any]) -> "Context":
+    def within(self, record: Mapping[Any, Any]) -> Context:
         """The context of a record that is nested in this one."""
         inner = Context(self._options, self.top, self.page, self._has_clock)
         inner.record, inner.withheld = record, self.withheld

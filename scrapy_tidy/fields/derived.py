@@ -79,7 +79,7 @@ def is_written_as(result: Any, value: Any) -> bool:
         if Decimal in (type(result), type(value)):
             return Decimal(str(result)) == Decimal(str(value))
         return bool(result == value)
-    except (ArithmeticError, ValueError):  # no number; or an array, whose == gives no yes or no
+    except ArithmeticError, ValueError:  # no number; or an array, whose == gives no yes or no
         return False
 
 

@@ -47,7 +47,7 @@ class FieldSpec:
     type_options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, *weakest_first: Declaration) -> "FieldSpec":
+    def of(cls, *weakest_first: Declaration) -> FieldSpec:
         merged = {name: value for declaration in weakest_first for name, value in declaration.items()}
         merged["source"] = merged.pop("from", None)
         given = {name: value for name, value in merged.items() if value is not None}

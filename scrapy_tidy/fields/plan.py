@@ -49,7 +49,7 @@ class Plan:
         self._is_repeatable, self._readings = is_usual and self._text != "link", Readings()
 
     @classmethod
-    def of(cls, field: Field, stage: str = "", *, in_column: bool = False) -> "Plan":
+    def of(cls, field: Field, stage: str = "", *, in_column: bool = False) -> Plan:
         """The plan for all of TIDY_STAGES, or for one `stage`. Options go with the stage of the type."""
         field_type = TYPES[field.type] if field.type else None
         rewrites = not field.spec.source and stage in ("", (field_type or FieldType).stage)
@@ -92,7 +92,7 @@ class Plan:
         return list(self._all_steps())
 
     @cached_property
-    def as_text(self) -> "Plan":
+    def as_text(self) -> Plan:
         """The plan for when the field's column turns out to be text."""
         plan = Plan(self.field, Text, self._stages, rewrites=self._rewrites, finds_links=True)
         plan.remember_in(self._readings)

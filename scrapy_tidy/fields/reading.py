@@ -51,7 +51,7 @@ class Reading:
     def derive(self, name: str, value: Any) -> None:
         self.derived = {**(self.derived or {}), name: value}
 
-    def follow(self, earlier: "Reading") -> "Reading":
+    def follow(self, earlier: Reading) -> Reading:
         """Take over what earlier steps found about the same value."""
         self.scraped = earlier.scraped
         if earlier.refusal == STAGE_FAILED:

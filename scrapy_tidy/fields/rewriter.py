@@ -11,7 +11,7 @@ NO_MATCH = object()
 
 class Rewriter:
     @classmethod
-    def of(cls, field: Field) -> "Rewriter | None":
+    def of(cls, field: Field) -> Rewriter | None:
         spec = field.spec
         return cls(field) if spec.null_values or spec.extract or spec.remove or spec.map else None
 

@@ -59,7 +59,7 @@ def _bound(limit: Any, holds: Callable[[Any, Any], object], text_passes: bool) -
     def test_number(value: Any) -> object:
         try:
             return bool(holds(float(value) if isinstance(value, (str, Decimal)) else value, limit))
-        except (TypeError, ValueError, ArithmeticError):
+        except TypeError, ValueError, ArithmeticError:
             return text_passes
 
     return test_date if isinstance(limit, str) else test_number

@@ -201,7 +201,7 @@ class Tally:
         self.delivered -= 1
         self.kinds.setdefault(kind, Counter())["delivered"] -= 1
 
-    def carry_over(self, first: "Tally") -> None:
+    def carry_over(self, first: Tally) -> None:
         """For a second pass over a run's records: take what that pass can't count again."""
         self.sites, self.cut_cells, self.errors = first.sites, first.cut_cells, first.errors
 

@@ -207,7 +207,7 @@ def codec_name(encoding: str | None) -> str:
     """Python's name for an encoding. Whether UTF-8 gets a byte order mark is up to the format."""
     try:
         "".encode(encoding or "utf-8")
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise SettingsError(f"Unknown encoding {encoding!r}.") from None
     return codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
 

@@ -76,5 +76,5 @@ def _check_whole_gzip(path: str | PathLike[str]) -> None:
     try:
         with gzip.open(path) as file:
             file.seek(0, io.SEEK_END)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except EOFError, zlib.error, gzip.BadGzipFile:
         raise append_error(str(path), "its gzip data is damaged or cut short") from None

@@ -43,7 +43,7 @@ def torn_json_line(path: Path, encoding: str) -> int:
     if text.startswith("{"):
         try:
             json.JSONDecoder(strict=False, parse_int=str).raw_decode(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return len(line)
     return len(line) % len(line_feed)
 

@@ -86,6 +86,6 @@ def _is_name(name: str, encoding: str) -> bool:
     try:
         name.encode(encoding)
         expat.ParserCreate().Parse(f"<{name}></{name}>", True)
-    except (UnicodeEncodeError, expat.ExpatError):
+    except UnicodeEncodeError, expat.ExpatError:
         return False
     return ":" not in name and not name[-1].isspace()

@@ -42,7 +42,7 @@ class _Run(NamedTuple):
     rates: dict[str, tuple[float, float]]  # each scraped field's fill and refused share
 
     @classmethod
-    def of(cls, document: Document) -> "_Run":
+    def of(cls, document: Document) -> _Run:
         counts = document["counts"]
         has_kinds = len({field.get("kind") for field in document["fields"]}) > 1
         rates = {
@@ -86,7 +86,7 @@ def drift_since(path: Path, document: Document) -> dict[str, Any] | None:
         return None
     except OSError as error:
         return _incomparable(path, f"could not be read ({error.strerror})")
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return _incomparable(path, "is damaged, or is not a report")
     moves = sorted(
         _moves(before, _Run.of(document)), key=lambda move: (not move.large, -abs(move.after - move.before))

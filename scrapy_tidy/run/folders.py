@@ -26,7 +26,7 @@ def writable_folder(data_folder: Path) -> Path:
 def spare_folder() -> Path:
     try:
         user = safe_name(getpass.getuser())
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         user = "user"
     return Path(gettempdir(), f"scrapy-tidy-{user}")
 

@@ -113,7 +113,7 @@ class _BuiltInsPickler(pickle.Pickler):
         try:
             self.dump(value)
             return b"".join(self._parts)
-        except (TypeError, RecursionError):
+        except TypeError, RecursionError:
             return None
         finally:
             self._parts.clear()

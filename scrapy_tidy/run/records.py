@@ -2,13 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from pathlib import Path
 from secrets import token_hex
 from tempfile import gettempdir
 from typing import Any, NoReturn
 
-from scrapy_tidy.batching import batched
 from scrapy_tidy.errors import InputError, OutputError
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import copy_of
@@ -73,7 +72,7 @@ def deliver_records(run: Run, ending: Ending, records: Iterable[Any], page: Page
     ending.settle()
 
 
-def _normalized(run: Run, records: Iterable[Any], page: Page | None) -> Iterator[list[Entry]]:
+def _normalized(run: Run, records: Iterable[Any], page: Page | None) -> Iterator[Sequence[Entry]]:
     """Most columns show what they are early on. To start again then is cheaper than to read all twice."""
     entries, early, done = _entries(run, records, page), list[Entry](), 0
     for count in _CHECKS_AFTER:

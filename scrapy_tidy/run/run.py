@@ -1,10 +1,10 @@
 """The state of one run, however it was started: its steps, counts, rejects, journal and dedup store."""
 
 from collections.abc import Iterable, Iterator
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scrapy_tidy.batching import batched
 from scrapy_tidy.dedup.stores.base import BATCH_SIZE, NEW, SAME, TAKEN
 from scrapy_tidy.fields.columns import Columns
 from scrapy_tidy.fields.context import page_url

@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from itertools import batched
 
-from scrapy_tidy.batching import batched
 from scrapy_tidy.dedup.verdicts import Group, Held
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Adapter, Record, as_plain, value_at

@@ -1,10 +1,9 @@
 """The steps that one record goes through. The pipelines, `Tidy` and the commands all call these."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import batched, groupby
 from operator import attrgetter
 
-from scrapy_tidy.batching import batched
 from scrapy_tidy.fields import visits
 from scrapy_tidy.fields.columns import Columns
 from scrapy_tidy.fields.records import MAPPING, Adapter, AdapterFor

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 PipelineSource = str | PathLike[str] | Mapping[str, Any]
 
 
-def parse_transform(pipeline: PipelineSource, has_input: bool, settings: Mapping[str, Any]) -> "Pipeline":
+def parse_transform(pipeline: PipelineSource, has_input: bool, settings: Mapping[str, Any]) -> Pipeline:
     if not find_spec("duckdb"):
         raise SettingsError("Transforming needs DuckDB: pip install 'scrapy-tidy[transform]'")
     from scrapy_tidy.transform.pipeline import parse_pipeline
@@ -34,7 +34,7 @@ def parse_transform(pipeline: PipelineSource, has_input: bool, settings: Mapping
 
 
 def run_transform(
-    pipeline: "Pipeline",
+    pipeline: Pipeline,
     input: str | PathLike[str] | None,
     settings: Mapping[str, Any],
     memory_limit: str | None = None,

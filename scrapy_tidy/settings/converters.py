@@ -6,15 +6,14 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime, tzinfo
 from os import PathLike, fspath
-from typing import Any, TypeVar
+from typing import Any
 
 from scrapy_tidy.errors import SettingsError, unknown
 
-T = TypeVar("T")
 Converter = Callable[[Any], Any]
 
 
-def convert(where: str, converter: Callable[[Any], T], value: Any) -> T:
+def convert[T](where: str, converter: Callable[[Any], T], value: Any) -> T:
     try:
         return converter(value)
     except ValueError as error:
@@ -49,7 +48,7 @@ def boolean(value: Any) -> bool:
 def number(value: Any) -> float:
     try:
         result = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         result = math.nan
     if isinstance(value, bool) or not math.isfinite(result):
         raise ValueError(f"expected a number, got {value!r}")
@@ -169,7 +168,7 @@ def time_zone(value: Any) -> tzinfo:
         return datetime.strptime(value, "%z").tzinfo or UTC
     try:
         return ZoneInfo(value)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise unknown("time zone", value, available_timezones()) from None
 
 

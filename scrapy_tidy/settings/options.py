@@ -134,7 +134,7 @@ def _stage(given: Any) -> Stage:
 
     try:
         signature(stage).bind("value", "context")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingsError(f"the stage {given!r} must be a function of (value, context)") from None
     own: Stage = stage
     return own

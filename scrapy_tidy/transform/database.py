@@ -86,7 +86,7 @@ class SqlColumn:
             return rf"regexp_replace(replace({self.sql}::VARCHAR, ' ', 'T'), '\+00$', '+00:00')"
         return f"{self.sql}::VARCHAR"
 
-    def as_json(self) -> "SqlColumn":
+    def as_json(self) -> SqlColumn:
         return SqlColumn(self.name, self.json)
 
 

@@ -41,7 +41,7 @@ class Locale:
         return _likely(f"{self.language}_{self.script}")[2] or _likely(self.language)[2]
 
     @cached_property
-    def conventions(self) -> "babel.Locale | None":
+    def conventions(self) -> babel.Locale | None:
         """The CLDR locale for separators and date order. A pair it lacks (en-BR) follows its region."""
         import babel
         from babel.localedata import exists

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import sys
 from pathlib import Path
 
 import pytest
@@ -192,7 +191,7 @@ def test_notes_are_few_and_cannot_steer_the_terminal(run):
 def test_a_failed_run_names_the_cause_and_leaves_the_output_alone(run, arguments, code, message):
     Path("good.jsonl").write_text(jsonl(MUG))
     Path("broken.jsonl").write_text("{oops\n")
-    depth = 900 if sys.version_info < (3, 12) else 500_000  # newer Pythons can go far deeper
+    depth = 500_000
     Path("deep.jsonl").write_text('{"a":' * depth + "1" + "}" * depth)
     Path("latin.csv").write_bytes(b"name\nCaf\xe9\n")
     Path("out.jsonl").write_text(jsonl(PEN))

@@ -7,7 +7,6 @@ import itertools
 import marshal
 import pickle
 import sqlite3
-import sys
 from collections import OrderedDict
 from contextlib import closing
 from pathlib import Path
@@ -15,7 +14,6 @@ from typing import Any
 
 import attrs
 import pydantic
-import pydantic.v1
 import pytest
 import scrapy
 from itemadapter import ItemAdapter
@@ -234,7 +232,7 @@ def new_class(kind, **hooks):
     if kind == "item":
         return type("Product", (scrapy.Item,), {"name": scrapy.Field(), "cost": scrapy.Field(), **hooks})
     namespace = {"__annotations__": {"name": Any, "cost": Any}, "__module__": __name__, **hooks}
-    bases = {"pydantic": (pydantic.BaseModel,), "pydantic1": (pydantic.v1.BaseModel,)}.get(kind, ())
+    bases = (pydantic.BaseModel,) if kind == "pydantic" else ()
     decorate = {
         "dataclass": dataclasses.dataclass(order=True),
         "frozen": dataclasses.dataclass(order=True, frozen=True, slots=True),
@@ -245,7 +243,7 @@ def new_class(kind, **hooks):
 
 
 ORDERED = ["dataclass", "frozen", "attrs", "frozen attrs"]
-KINDS = ["item", *ORDERED, "pydantic", *(["pydantic1"] if sys.version_info < (3, 14) else [])]
+KINDS = ["item", *ORDERED, "pydantic"]
 
 
 def four_products(cls):

@@ -266,7 +266,7 @@ def test_workers_that_take_turns_deliver_each_record_once(store, seed):
         history.commit(kept)
         history.finish()
 
-    turns = list(map(work, workers, choices))
+    turns = list(map(work, workers, choices, strict=True))
     while turns:
         if not next(turn := chance.choice(turns), False):
             turns.remove(turn)

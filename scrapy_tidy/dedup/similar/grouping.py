@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import combinations, product
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from scrapy_tidy.dedup.keys import Keyed
 
@@ -11,15 +11,13 @@ _LARGEST_BLOCK = 30
 _NEIGHBOURS = 4
 _WITNESSES = 12  # a large group is checked for conflicts by so many of its first members, and of its last
 
-Signature = TypeVar("Signature", bound=tuple[Any, ...])
-
 
 class Match(NamedTuple):
     strength: float
     why: str
 
 
-class Matcher(Protocol[Signature]):
+class Matcher[Signature: tuple[Any, ...]](Protocol):
     """What makes two records of one mode similar. A signature is all that is kept of a record."""
 
     def sign(self, record: Keyed) -> Signature: ...
@@ -45,7 +43,7 @@ class Link(NamedTuple):
     why: str
 
 
-class Grouper(Generic[Signature]):
+class Grouper[Signature: tuple[Any, ...]]:
     """The groups don't depend on the order of the records: it sorts them, and joins the best pairs first."""
 
     def __init__(self, matcher: Matcher[Signature]) -> None:

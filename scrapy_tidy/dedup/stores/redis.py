@@ -104,7 +104,7 @@ class RedisStore:
                 protocol=2,  # a server that doesn't know HELLO would quote the password back
             )
             self._redis.connection_pool.make_connection()  # checks the URL's options, and opens nothing
-        except (TypeError, ValueError):  # its message may hold a part of the password
+        except TypeError, ValueError:  # its message may hold a part of the password
             raise SettingsError(
                 "TIDY_DEDUP_STORE is not a valid Redis URL. Percent-encode any / ? # & [ ] in its password."
             ) from None

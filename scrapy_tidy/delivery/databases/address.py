@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
 from urllib.parse import parse_qsl, unquote
 
 from scrapy_tidy.delivery import retries
 from scrapy_tidy.errors import OutputError, SettingsError, TidyError
 from scrapy_tidy.redaction import without_credentials
-
-T = TypeVar("T")
 
 CONNECT_SECONDS = 10
 _LONGEST_CAUSE = 400
@@ -52,7 +49,7 @@ class Address:
     def cause(self, error: BaseException) -> str:
         return words_of(error, hidden=self.password)
 
-    def attempt(self, work: Callable[[], T], may_pass: Callable[[Exception], bool], *, patient: bool) -> T:
+    def attempt[T](self, work: Callable[[], T], may_pass: Callable[[Exception], bool], *, patient: bool) -> T:
         """Return `work()` or raise OutputError. If `patient`, errors that may pass get a minute to do so."""
         try:
             return retries.retried(work, lambda error: 0 if patient and may_pass(error) else None)

@@ -177,7 +177,7 @@ def narrowed(value: Any, to: Type, kinds: ValueKind) -> Any:
             return parsed if kind_of(parsed) in HOLDS[to] else None
         if kinds & DECIMALS:  # Which may have zeros at their end.
             return parsed if as_decimal(parsed) == Decimal(text) else None
-    except (ArithmeticError, KeyError, RecursionError, TypeError, ValueError):
+    except ArithmeticError, KeyError, RecursionError, TypeError, ValueError:
         return None
     # "007" and "3.10" were text all along.
     is_same = text.removesuffix(".0") == to_text(parsed).removesuffix(".0") or text == repr(parsed)

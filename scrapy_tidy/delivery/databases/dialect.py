@@ -4,12 +4,12 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from itertools import batched
 from typing import Any, ClassVar, NamedTuple
 
 from sqlalchemy import Connection, CursorResult
 from sqlalchemy.exc import DBAPIError
 
-from scrapy_tidy.batching import batched
 from scrapy_tidy.delivery.databases.address import words_of
 from scrapy_tidy.delivery.databases.column_types import HOLDS, Type, ValueKind
 from scrapy_tidy.delivery.databases.engine import may_pass
@@ -117,7 +117,7 @@ class Dialect(ABC):
         """The expression that reads a column."""
         return self.quote(column.name)
 
-    def execute(self, statement: str, values: Sequence[Any] = ()) -> "CursorResult[*tuple[Any, ...]]":
+    def execute(self, statement: str, values: Sequence[Any] = ()) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.exec_driver_sql(statement, tuple(values))
 
     def execute_each(self, statement: str, rows: Iterable[Sequence[Any]]) -> int:

@@ -5,15 +5,13 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 
 from scrapy_tidy.delivery.databases.address import CONNECT_SECONDS, Address, driver_error
 from scrapy_tidy.delivery.destinations import missing_package
 from scrapy_tidy.errors import SettingsError, unknown
-
-T = TypeVar("T")
 
 LOCK_SECONDS = 20
 """How long one try waits for another connection's lock."""
@@ -39,7 +37,7 @@ class SqlEngine:
         self.dialect = self._engine.dialect.name
         """One of "sqlite", "postgresql" and "mysql"."""
 
-    def run(self, work: Callable[[Connection], T], *, patient: bool = True) -> T:
+    def run[T](self, work: Callable[[Connection], T], *, patient: bool = True) -> T:
         """Return `work(connection)`, done in one transaction, or raise OutputError.
 
         If `patient`, it is done again from its start after a lost connection or a busy lock.

@@ -221,7 +221,7 @@ def _whole_number(name: str, value: Any) -> int:
         number = Decimal(to_text(value))
         if number.adjusted() < _MOST_DIGITS and number == int(number):
             return int(number)
-    except (InvalidOperation, OverflowError, ValueError):
+    except InvalidOperation, OverflowError, ValueError:
         pass
     raise RefusedError(f"{name} takes whole numbers, and can't hold {to_text(value)[:50]!r}")
 

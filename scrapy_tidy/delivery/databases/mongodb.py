@@ -7,7 +7,7 @@ built in another collection, which then takes the name of the old one.
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, urlencode
 
 import bson
@@ -37,8 +37,6 @@ from scrapy_tidy.delivery.databases.rows import (
 )
 from scrapy_tidy.delivery.databases.scratch import WaitingRows
 from scrapy_tidy.errors import OutputError, SettingsError
-
-T = TypeVar("T")
 
 _OUR_KEY = [KEY]
 _DRAFT = "tidy_draft_"
@@ -153,7 +151,7 @@ class MongoDatabase(Database):
         with collection.find({}, hidden) as documents:
             yield from map(to_record, documents)
 
-    def _attempt(self, work: Callable[[], T], *, patient: bool = True) -> T:
+    def _attempt[T](self, work: Callable[[], T], *, patient: bool = True) -> T:
         return self._address.attempt(work, _may_pass, patient=patient)
 
     def _collection(self, name: str) -> Collection[Document]:
@@ -220,7 +218,7 @@ def _lacks(collection: Collection[Document], keys: Keys, change: Change) -> bool
         return (
             collection.find_one(match_for(keys, to_document(change.record), change.identity), ["_id"]) is None
         )
-    except (RefusedError, errors.DocumentTooLarge):  # The collection won't take the record at all.
+    except RefusedError, errors.DocumentTooLarge:  # The collection won't take the record at all.
         return False
 
 

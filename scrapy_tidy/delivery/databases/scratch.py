@@ -6,9 +6,9 @@ These are SQLite's temporary databases, which leave nothing behind even if the p
 import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import batched
 from typing import Any
 
-from scrapy_tidy.batching import batched
 from scrapy_tidy.delivery.databases.rows import BATCH_ROWS, Change
 
 

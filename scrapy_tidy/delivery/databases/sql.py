@@ -6,7 +6,7 @@ writes to columns that another is changing, and none can deadlock with another.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DBAPIError
@@ -26,8 +26,6 @@ from scrapy_tidy.delivery.databases.sqlite import SQLite
 from scrapy_tidy.delivery.databases.table import Table
 from scrapy_tidy.errors import OutputError
 from scrapy_tidy.formats.plain import simplify
-
-T = TypeVar("T")
 
 _DIALECTS: Mapping[str, type[Dialect]] = {"sqlite": SQLite, "postgresql": PostgreSQL, "mysql": MySQL}
 
@@ -132,7 +130,7 @@ class SqlDatabase(Database):
             )
         return self._tables[name]
 
-    def _transaction(self, names: Sequence[str], work: Callable[[Mapping[str, Dialect]], T]) -> T:
+    def _transaction[T](self, names: Sequence[str], work: Callable[[Mapping[str, Dialect]], T]) -> T:
         def locked(connection: Connection) -> T:
             tables = {name: self._sql(connection, name) for name in sorted(set(names))}
             with ExitStack() as locks, self._ledger:

@@ -128,5 +128,5 @@ def is_number(value: Any) -> bool:
         return (
             isinstance(value, int | float | Decimal) and not isinstance(value, bool) and math.isfinite(value)
         )
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return False

@@ -134,7 +134,7 @@ class Price(FieldType):
         """Joined even if that can't be read: the first of two amounts may be the old one."""
         return _SPLIT_AT_SEPARATOR.sub(r"\1", " ".join(nodes))
 
-    def _reading(self, text: str, found: "prices.Price") -> Reading:
+    def _reading(self, text: str, found: prices.Price) -> Reading:
         amount, maximum, currency, unit, guess, shows, is_open = found
         derived: dict[str, Any] = {}
         if currency:

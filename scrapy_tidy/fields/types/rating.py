@@ -62,7 +62,7 @@ class Rating(FieldType):
             self._ratings.rescale(float(value), self._scale or _scale_beside(context.beside))
         )
 
-    def _reading(self, found: "ratings.Rating | None") -> Reading | None:
+    def _reading(self, found: ratings.Rating | None) -> Reading | None:
         if found is None:
             return None
         # With a scale, only the raw text tells a result from a score that is still to be rescaled.

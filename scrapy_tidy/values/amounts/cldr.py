@@ -47,7 +47,7 @@ class _Unpickler(pickle.Unpickler):
         return _Pattern if module in ("babel.dates", "babel.numbers") else super().find_class(module, name)
 
 
-def tables_of(data: "babel.Locale") -> Tables:
+def tables_of(data: babel.Locale) -> Tables:
     from babel.localedata import get_locale_data
 
     return get_locale_data(str(data))
@@ -74,7 +74,7 @@ def english_tables() -> Tables:
     return {**tables, "currency_symbols": symbols}
 
 
-def languages_of(locale: Locale) -> list["babel.Locale"]:
+def languages_of(locale: Locale) -> list[babel.Locale]:
     """The page's own language, and its region's if that is another (en-BR)."""
     spoken = (
         locale_for(f"{locale.language}-{locale.script}") if locale.script else locale_for(locale.language)

@@ -41,7 +41,7 @@ class Amount(NamedTuple):
         terms = [Decimal(template.format(*runs)).scaleb(power, _EXACT) for template, power in self.terms]
         return f"{reduce(_EXACT.add, terms):f}"
 
-    def scaled(self, by: int) -> "Amount":
+    def scaled(self, by: int) -> Amount:
         return Amount(tuple((template, power + by) for template, power in self.terms))
 
     @property

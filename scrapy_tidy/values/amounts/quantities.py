@@ -83,7 +83,7 @@ def read_quantity(
     low, high, scale, rest = found
     try:
         value, maximum = low(*runs) if low else None, high(*runs) if high else None
-    except (RefusedError, OverflowError):
+    except RefusedError, OverflowError:
         return None
     if value is not None and maximum is not None:
         if scale and value * scale <= maximum:

@@ -75,7 +75,7 @@ class Lexicon:
             if phrase := _tidy(phrase):
                 self._by_initial[_lower(phrase[0])].append((phrase, meaning))
 
-    def over(self, other: "Lexicon") -> "Lexicon":
+    def over(self, other: Lexicon) -> Lexicon:
         """Take the phrases of another lexicon too, behind its own."""
         for initial, phrases in other._by_initial.items():
             self._by_initial[initial] += phrases

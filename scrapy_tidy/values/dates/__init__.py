@@ -74,7 +74,7 @@ def read_date(
     for name, (start, end) in shape.readings.items():
         try:
             found = resolver.resolve(start, end)
-        except (ValueError, OverflowError, OSError, ZoneInfoNotFoundError):
+        except ValueError, OverflowError, OSError, ZoneInfoNotFoundError:
             continue
         if _is_gregorian(found.start, locale) and (not found.end or _is_gregorian(found.end, locale)):
             valid[name] = found

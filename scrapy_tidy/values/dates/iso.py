@@ -67,7 +67,7 @@ def time_since(iso: str, now: datetime) -> str | None:
     try:
         moment = datetime.fromisoformat(iso) if match["time"] else None
         day = moment.astimezone(now.tzinfo).date() if moment and moment.tzinfo else _first_day(iso)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     months = (now.year - day.year) * 12 + now.month - day.month
     if len(iso) == 4:

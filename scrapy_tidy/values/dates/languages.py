@@ -83,7 +83,7 @@ def _is_junk(pieces: list[str], locale: Locale) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _own_languages(locale: Locale) -> "list[tuple[str, babel.Locale | None]]":
+def _own_languages(locale: Locale) -> list[tuple[str, babel.Locale | None]]:
     """The page's language, its country's, and English; each with the CLDR locale that adds to its words."""
     found: dict[str, babel.Locale | None] = {}
     country = Locale(region=locale.region) if locale.region else locale

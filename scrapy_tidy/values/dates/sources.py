@@ -123,7 +123,7 @@ def relative_meaning(name: str) -> Meaning:
     """The meaning of "1 day ago night", "in 1 week", "1 year" or "last monday". Any other has none."""
     try:
         return _relative_meaning(*name.split())
-    except (KeyError, IndexError, TypeError, ValueError):  # a later dateparser may know more
+    except KeyError, IndexError, TypeError, ValueError:  # a later dateparser may know more
         return ()
 
 
@@ -157,7 +157,7 @@ def dateparser_amounts(info: dict[str, Any]) -> Iterator[tuple[str, Token, str]]
                     yield words[1] + ending, Token("c", constant(int(amount[1]))), amount[2] or ""
 
 
-def cldr_entries(locale: "babel.Locale") -> Iterator[Entry]:
+def cldr_entries(locale: babel.Locale) -> Iterator[Entry]:
     for format_ in locale.date_formats.values():
         if match := _MONTH_WITH_AFFIXES.search(format_.pattern):
             for number, name in locale.months["format"]["wide" if match[2] else "abbreviated"].items():
@@ -194,7 +194,7 @@ def day_part(name: str, part: str) -> Iterator[Entry]:
         yield name, (Token("A", _DAY_PARTS[part]),)
 
 
-def cldr_patterns(locale: "babel.Locale") -> Iterator[Pattern]:
+def cldr_patterns(locale: babel.Locale) -> Iterator[Pattern]:
     for unit, field in _relative_fields(locale):
         for tense, direction in _TENSES.items():
             for pattern in field.get(tense, {}).values():
@@ -202,7 +202,7 @@ def cldr_patterns(locale: "babel.Locale") -> Iterator[Pattern]:
                     yield pattern, unit, direction
 
 
-def cldr_literals(locale: "babel.Locale") -> Iterator[str]:
+def cldr_literals(locale: babel.Locale) -> Iterator[str]:
     """The words that a locale's formats put between the parts of a date: "de", "г.", "klo"."""
     for formats in (locale.date_formats, locale.time_formats, locale.datetime_formats):
         for format_ in formats.values():
@@ -210,7 +210,7 @@ def cldr_literals(locale: "babel.Locale") -> Iterator[str]:
                 yield quoted or bare
 
 
-def _relative_fields(locale: "babel.Locale") -> Iterator[tuple[Token, Any]]:
+def _relative_fields(locale: babel.Locale) -> Iterator[tuple[Token, Any]]:
     from babel.localedata import get_locale_data
 
     fields = get_locale_data(str(locale))["date_fields"]  # a Locale has no accessor for them

@@ -88,7 +88,7 @@ class Vocabulary:
         self.cues = cues  # a date in words has one of these pieces
         self._beginnings = {key[:end] for key in phrases for end in range(1, len(key) + 1)}
 
-    def over(self, other: "Vocabulary") -> "Vocabulary":
+    def over(self, other: Vocabulary) -> Vocabulary:
         """Take the words of another vocabulary too, behind its own."""
         self.phrases = other.phrases | self.phrases
         self.cues |= other.cues
@@ -125,13 +125,13 @@ class Vocabulary:
 
 
 @lru_cache(maxsize=256)
-def vocabulary(language: str, cldr: "babel.Locale | None") -> Vocabulary:
+def vocabulary(language: str, cldr: babel.Locale | None) -> Vocabulary:
     """A language's words over the English ones, which turn up on every page."""
     own = Vocabulary(*_phrases(language, [cldr] if cldr else []))
     return own if language == "en" else own.over(vocabulary("en", None))
 
 
-def _phrases(language: str, cldr: "list[babel.Locale]") -> tuple[dict[str, Choices], set[str]]:
+def _phrases(language: str, cldr: list[babel.Locale]) -> tuple[dict[str, Choices], set[str]]:
     infos = list(sources.dateparser_data(language))
     patterns = chain(*map(sources.cldr_patterns, cldr), *map(sources.dateparser_patterns, infos))
     entries = chain(

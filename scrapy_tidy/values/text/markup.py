@@ -49,7 +49,7 @@ def remove_hidden(markup: str) -> str:
     return _collect(markup, _MarkupCollector()) if _MAY_HIDE.search(markup.lower()) else markup
 
 
-def _collect(markup: str, collector: "_Collector") -> str:
+def _collect(markup: str, collector: _Collector) -> str:
     from lxml import etree
 
     # Parser events, not a tree: lxml drops whatever is nested too deeply for its trees.
