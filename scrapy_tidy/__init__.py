@@ -1,45 +1,41 @@
 """Turn what a Scrapy spider scrapes into data fit to deliver."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from scrapy_tidy.delivery.destinations import DESTINATIONS
 from scrapy_tidy.formats.registry import BY_ANY_NAME
-
-if TYPE_CHECKING:
-    from scrapy_tidy.addon import Addon
-    from scrapy_tidy.api import Tidy
-    from scrapy_tidy.errors import SettingsError, TidyError
-    from scrapy_tidy.fields.page import Page
-    from scrapy_tidy.loaders import (
-        ArticleLoader,
-        ContactLoader,
-        EventLoader,
-        JobLoader,
-        ProductLoader,
-        TidyLoader,
-    )
-    from scrapy_tidy.pipelines import (
-        CasePipeline,
-        CoercePipeline,
-        DatePipeline,
-        DedupPipeline,
-        DuplicateItem,
-        EmptyPipeline,
-        EncodingPipeline,
-        EnrichPipeline,
-        EntitiesPipeline,
-        InvalidItem,
-        NoisePipeline,
-        NormalizePipeline,
-        PhonePipeline,
-        PricePipeline,
-        SortPipeline,
-        UnicodePipeline,
-        UrlPipeline,
-        ValidationPipeline,
-        WhitespacePipeline,
-    )
+lazy from scrapy_tidy import exporters, processors  # noqa: F401
+lazy from scrapy_tidy.addon import Addon
+lazy from scrapy_tidy.api import Tidy
+lazy from scrapy_tidy.errors import SettingsError, TidyError
+lazy from scrapy_tidy.fields.page import Page
+lazy from scrapy_tidy.loaders import (
+    ArticleLoader,
+    ContactLoader,
+    EventLoader,
+    JobLoader,
+    ProductLoader,
+    TidyLoader,
+)
+lazy from scrapy_tidy.pipelines import (
+    CasePipeline,
+    CoercePipeline,
+    DatePipeline,
+    DedupPipeline,
+    DuplicateItem,
+    EmptyPipeline,
+    EncodingPipeline,
+    EnrichPipeline,
+    EntitiesPipeline,
+    InvalidItem,
+    NoisePipeline,
+    NormalizePipeline,
+    PhonePipeline,
+    PricePipeline,
+    SortPipeline,
+    UnicodePipeline,
+    UrlPipeline,
+    ValidationPipeline,
+    WhitespacePipeline,
+)
 
 FEED_EXPORTERS = {
     name: f"scrapy_tidy.exporters.{format.exporter}"
@@ -83,21 +79,3 @@ __all__ = [
     "ValidationPipeline",
     "WhitespacePipeline",
 ]
-
-_MODULES = {
-    "Addon": "addon",
-    "Page": "fields.page",
-    "SettingsError": "errors",
-    "Tidy": "api",
-    "TidyError": "errors",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Import each public name when it is first asked for: most of them bring in Scrapy."""
-    if name in ("exporters", "processors"):
-        return import_module(f"{__name__}.{name}")
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = _MODULES.get(name, "loaders" if name.endswith("Loader") else "pipelines")
-    return getattr(import_module(f"{__name__}.{module}"), name)

@@ -16,6 +16,7 @@ from scrapy_tidy.run.own_files import check_own_files
 from scrapy_tidy.run.records import deliver_records
 from scrapy_tidy.run.run import Run, entry_for
 from scrapy_tidy.run.steps import Steps
+lazy from scrapy_tidy.crawl.items import adapter_for
 
 logger = logging.getLogger(__name__)
 
@@ -27,8 +28,6 @@ def _adapter_for(cls: type) -> Adapter | None:
         return MAPPING
     if not any(hasattr(cls, mark) for mark in _ITEM_MARKS):
         return None
-    from scrapy_tidy.crawl.items import adapter_for
-
     return adapter_for(cls)
 
 

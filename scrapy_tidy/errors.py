@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+lazy from difflib import get_close_matches
 
 
 class TidyError(Exception):
@@ -46,8 +47,6 @@ def describe_error(error: BaseException) -> str:
 
 def unknown(what: str, name: object, known: Iterable[str]) -> SettingsError:
     """Build the error for a misspelt name, with the nearest right one."""
-    from difflib import get_close_matches
-
     by_lower_case = {choice.lower(): choice for choice in known}
     nearest = get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.55)
     if nearest and isinstance(name, str):

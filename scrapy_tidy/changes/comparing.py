@@ -20,6 +20,7 @@ from scrapy_tidy.fields.records import Adapter, Record, is_empty, mappings_only,
 from scrapy_tidy.formats.plain import to_json, to_utf8
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.urls import is_absolute_url
+lazy from scrapy_tidy.values.dates import read_date
 
 _VISIT_TIMES = ("scraped_at", "time_since")
 _LONGEST_DATE = 60
@@ -93,8 +94,6 @@ class RecordComparer:
 
     def _has_aged(self, family: Family, old: Record, new: Record, page: Page) -> bool:
         """Whether "2 days ago" has become "3 days ago", or a day in the past."""
-        from scrapy_tidy.values.dates import read_date
-
         texts = [_scraped(family, each) for each in (old, new)]
         if not all(type(text) is str and len(text) <= _LONGEST_DATE for text in texts):
             return False

@@ -9,10 +9,19 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+lazy import csv
 
 import click
 
 from scrapy_tidy.errors import SettingsError, TidyError
+lazy from scrapy_tidy.cli.cleaning import clean_files
+lazy from scrapy_tidy.cli.diffing import diff_files
+lazy from scrapy_tidy.cli.inputs import Request
+lazy from scrapy_tidy.cli.inspecting import inspect_files
+lazy from scrapy_tidy.cli.outputs import Outputs
+lazy from scrapy_tidy.cli.recovering import recover_journal
+lazy from scrapy_tidy.cli.terminal import say, showing_notes
+lazy from scrapy_tidy.cli.transforming import transform_files
 
 _Command = Callable[..., None]
 
@@ -21,8 +30,6 @@ class _Commands(click.Group):
     """Ends every run with a message and an exit code, in place of a traceback."""
 
     def invoke(self, ctx: click.Context) -> None:
-        from scrapy_tidy.cli.terminal import say, showing_notes
-
         for stream in ("stdin", "stdout"):
             if getattr(sys, stream) is None:  # Closed by the shell: it reads as empty, and refuses writes.
                 setattr(sys, stream, Path(os.devnull).open())  # noqa: SIM115
@@ -65,8 +72,6 @@ def _pairs(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) 
 
 
 def _names(ctx: click.Context, option: click.Parameter, given: str | None) -> list[str] | None:
-    import csv
-
     if given is None:
         return None
     names = [name.strip() for name in next(csv.reader([" ".join(given.splitlines())], skipinitialspace=True))]
@@ -146,10 +151,6 @@ def clean(overwrite: list[str], append: list[str], columns: list[str] | None, **
     Reads JSON Lines, JSON, CSV, TSV, XLSX and Parquet, gzipped too, or standard input. Writes the format
     that an output's extension or FILE:FORMAT names, and by default JSON Lines on standard output.
     """
-    from scrapy_tidy.cli.cleaning import clean_files
-    from scrapy_tidy.cli.inputs import Request
-    from scrapy_tidy.cli.outputs import Outputs
-
     request = Request(**given)
     clean_files(request, Outputs(overwrite, append, columns, request.settings))
 
@@ -175,10 +176,6 @@ def diff(
 
     Both are cleaned first, so values are compared, and not their spelling.
     """
-    from scrapy_tidy.cli.diffing import diff_files
-    from scrapy_tidy.cli.inputs import Request
-    from scrapy_tidy.cli.outputs import Outputs
-
     request = Request([old, new], **given)
     diff_files(request, Outputs(overwrite, append, columns, request.settings), key)
 
@@ -188,9 +185,6 @@ def diff(
 @_reads_records
 def inspect(**given: Any) -> None:
     """Show each field's type and values, and a TIDY_FIELDS to paste."""
-    from scrapy_tidy.cli.inputs import Request
-    from scrapy_tidy.cli.inspecting import inspect_files
-
     inspect_files(Request(**given))
 
 
@@ -204,9 +198,6 @@ def recover(journal: str | None, overwrite: list[str], append: list[str], settin
 
     JOURNAL is the file that its log names, or its JOBDIR. By default it is the project's latest.
     """
-    from scrapy_tidy.cli.outputs import Outputs
-    from scrapy_tidy.cli.recovering import recover_journal
-
     recover_journal(journal, Outputs(overwrite, append, None, settings))
 
 
@@ -220,6 +211,4 @@ def transform(**given: Any) -> None:
 
     PIPELINE is a YAML or JSON file, and INPUT is its $0.
     """
-    from scrapy_tidy.cli.transforming import transform_files
-
     transform_files(**given)

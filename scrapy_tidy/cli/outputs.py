@@ -30,6 +30,7 @@ from scrapy_tidy.run.journal import Journal
 from scrapy_tidy.run.local_files import failed_run_path
 from scrapy_tidy.run.run import Run
 from scrapy_tidy.settings.options import Options
+lazy from scrapy_tidy.run.database_output import DatabaseOutput
 
 _PROGRESS_EVERY = 500
 
@@ -105,8 +106,6 @@ class Outputs:
 
     def _write_database(self, target: Target, run: Run, journal: Journal, table: str) -> list[str]:
         """Gives its notes."""
-        from scrapy_tidy.run.database_output import DatabaseOutput
-
         output = DatabaseOutput(
             target.place, run, replace=not target.append, default_table=table, fields=self._headings
         )

@@ -6,6 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress
+
 from scrapy_tidy.report.wording import printable
 
 _MAX_NOTES = 5
@@ -49,10 +53,6 @@ def progress(label: str, *, shown: bool = True) -> Iterator[Callable[[int, int],
     if not (shown and sys.stderr.isatty()):
         yield lambda done, total: None
         return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(printable(label)), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -7,6 +7,8 @@ from functools import lru_cache
 from inspect import Parameter, signature
 from typing import Any
 
+lazy import attrs
+
 from scrapy_tidy.fields.records import Record
 
 
@@ -38,8 +40,6 @@ def _dataclass_default(field: dataclasses.Field[Any]) -> Any:
 
 
 def _attrs_default(default: Any) -> Any:
-    import attrs
-
     if hasattr(default, "takes_self"):  # a Factory
         return None if default.takes_self else default.factory()
     return None if default is attrs.NOTHING else default

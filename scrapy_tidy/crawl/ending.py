@@ -26,6 +26,7 @@ from scrapy_tidy.run.notes import advise_fields
 from scrapy_tidy.run.records import reject_waiting
 from scrapy_tidy.run.run import Run
 from scrapy_tidy.run.transforms import parse_transform, run_transform
+lazy from scrapy_tidy.delivery.webhook import Webhook
 
 logger = logging.getLogger("scrapy_tidy")
 
@@ -50,8 +51,6 @@ class CrawlEnding(Ending):
         if self.changes:
             self.changes.set_arguments(spider_arguments(crawler))
         if run.options.webhook:
-            from scrapy_tidy.delivery.webhook import Webhook
-
             self._webhook, self.notify = Webhook.parse(run.options.webhook), self._send_webhook
         if run.options.transform:
             with blaming("TIDY_TRANSFORM"):

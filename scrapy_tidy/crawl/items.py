@@ -17,7 +17,7 @@ from scrapy_tidy.fields.records import MAPPING, Adapter, BoundedCache, Record, m
 from scrapy_tidy.settings.converters import convert
 from scrapy_tidy.settings.declarations import Declaration
 
-_MISSING = object()
+_MISSING = sentinel("_MISSING")
 
 
 def open_item(item: Any) -> Record:

@@ -15,6 +15,7 @@ from typing import Any
 from itemadapter import ItemAdapter
 from itemadapter.adapter import AttrsAdapter, PydanticAdapter
 from scrapy import Field, Item
+lazy import attrs
 
 from scrapy_tidy.crawl.compat import is_frozen
 
@@ -152,7 +153,6 @@ class _DataclassFields:
 
 def _add_attrs_fields(cls: Any, new: list[str], order: list[str]) -> None:
     """attrs asks only the class for its fields, so an item that lacks one shows it as null."""
-    import attrs
 
     def arrange(_: type, added: list[Any]) -> list[Any]:
         return sorted([*attrs.fields(cls), *added], key=lambda field: order.index(field.name))

@@ -19,6 +19,7 @@ from scrapy_tidy.values.locales import locale_for
 from scrapy_tidy.values.text.encoding import repair_encoding
 from scrapy_tidy.values.text.entities import decode_entities
 from scrapy_tidy.values.urls import is_absolute_url
+lazy from scrapy_tidy.values.dates import read_date
 
 _ISO_DATE = lazy_regex(r"\d{4}(-\d\d|$)")
 
@@ -111,8 +112,6 @@ class Comparer:
         return value
 
     def _is_relative(self, record: Record, page: Page | None, text: Any, own_locale: str | None) -> bool:
-        from scrapy_tidy.values.dates import read_date
-
         locale = (
             locale_for(own_locale, None, True)
             if own_locale

@@ -19,6 +19,8 @@ from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import MARKS, Adapter, AdapterFor, Record, spellings
 from scrapy_tidy.fields.tally import bump
 from scrapy_tidy.settings.options import Options
+lazy from scrapy_tidy.dedup.similar import MATCHERS
+lazy from scrapy_tidy.dedup.similar.grouping import Grouper
 
 logger = logging.getLogger(__name__)
 
@@ -132,9 +134,6 @@ class Deduplicator:
                     bump(self.unmerged, name)
 
     def _similar_groups(self, records: Iterable[Held], load: Load) -> Iterator[Group]:
-        from scrapy_tidy.dedup.similar import MATCHERS
-        from scrapy_tidy.dedup.similar.grouping import Grouper
-
         options = self._options
         if options.mode.name not in MATCHERS:
             logger.log(

@@ -25,6 +25,7 @@ from scrapy_tidy.dedup.stores.base import (
 from scrapy_tidy.errors import OutputError, SettingsError
 from scrapy_tidy.redaction import without_credentials
 from scrapy_tidy.settings.options import Options
+lazy from scrapy_tidy.dedup.stores.sqlite import SqliteStore
 
 logger = logging.getLogger(__name__)
 
@@ -141,8 +142,6 @@ class History:
 
 def _store_for(uri: str, terms: Terms) -> Store:
     if path := sqlite_path(uri):
-        from scrapy_tidy.dedup.stores.sqlite import SqliteStore
-
         return SqliteStore(path, terms)
     try:
         from scrapy_tidy.dedup.stores.redis import RedisStore

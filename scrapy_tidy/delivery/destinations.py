@@ -7,16 +7,22 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from importlib import import_module
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+lazy from pathlib import Path
+lazy from shutil import rmtree
+lazy from tempfile import mkdtemp
+lazy from urllib.parse import quote
+lazy from urllib.request import url2pathname
 
 from scrapy_tidy.errors import SettingsError, unknown
 from scrapy_tidy.redaction import without_credentials
-
-if TYPE_CHECKING:
-    from scrapy_tidy.delivery.databases.base import Database
-    from scrapy_tidy.delivery.service import Service
-    from scrapy_tidy.formats.base import Writer
+lazy from scrapy_tidy.delivery.databases.base import Database
+lazy from scrapy_tidy.delivery.databases.writer import writing_to
+lazy from scrapy_tidy.delivery.service import Service
+lazy from scrapy_tidy.formats.base import Writer
+lazy from scrapy_tidy.formats.files import STDOUT, check_output, open_output
+lazy from scrapy_tidy.formats.readers import read_records
+lazy from scrapy_tidy.formats.registry import format_of
 
 Place = str | os.PathLike[str]
 
@@ -56,8 +62,6 @@ DESTINATIONS = {
 
 DEFAULT_TABLE = "items"
 
-_NO_SETTINGS: Mapping[str, Any] = MappingProxyType({})
-
 
 def is_remote(target: Place) -> bool:
     """Whether this is a URI, which only this module can open. A misspelt scheme must not pass for a path."""
@@ -92,11 +96,9 @@ def check_target(
     *,
     append: bool = False,
     format: str | None = None,
-    settings: Mapping[str, Any] = _NO_SETTINGS,
+    settings: Mapping[str, Any] = frozendict(),
 ) -> None:
     """Raise SettingsError now if `open_target` is bound to fail."""
-    from scrapy_tidy.formats.files import check_output
-
     if (path := path_of(target)) is not None:
         check_output(path, append=append, format=format)
     elif is_database(target):
@@ -117,7 +119,7 @@ def open_target(
     *,
     append: bool = False,
     format: str | None = None,
-    settings: Mapping[str, Any] = _NO_SETTINGS,
+    settings: Mapping[str, Any] = frozendict(),
     keys: Sequence[str] = (),
     table: str = DEFAULT_TABLE,
     **options: Any,
@@ -127,19 +129,11 @@ def open_target(
     A service gets the records from a local file, once the block has ended without an error.
     A database upserts them if `append`, by `keys` if there are any, and else replaces its rows at the end.
     """
-    from pathlib import Path
-    from shutil import rmtree
-    from tempfile import mkdtemp
-
-    from scrapy_tidy.formats.files import open_output
-
     if (path := path_of(target)) is not None:
         with open_output(path, append=append, format=format, **options) as writer:
             yield writer
         return
     if is_database(target):
-        from scrapy_tidy.delivery.databases.writer import writing_to
-
         database = database_for(str(target), replace=not append, default_table=table)
         with writing_to(database, table, keys=keys, **options) as writer:
             yield writer
@@ -158,11 +152,9 @@ def open_target(
 
 
 def read_source(
-    source: Place, *, settings: Mapping[str, Any] = _NO_SETTINGS, **reader_options: Any
+    source: Place, *, settings: Mapping[str, Any] = frozendict(), **reader_options: Any
 ) -> Iterator[dict[str, Any]]:
     """Stream the records of a file, or of a destination that can be read."""
-    from scrapy_tidy.formats.readers import read_records
-
     if (path := path_of(source)) is not None:
         return read_records(path, **reader_options)
     uri = str(source)
@@ -179,8 +171,6 @@ def path_of(place: Place) -> Place | None:
     """The path of a local file, which may be given as a file:// URI, as in a feed."""
     if not str(place).lower().startswith("file://"):
         return None if is_remote(place) else place
-    from urllib.request import url2pathname
-
     host, slash, path = str(place)[len("file://") :].partition("/")
     if host not in ("", "localhost"):
         raise SettingsError(f"{without_credentials(str(place))} names a host. Write a path, or file:///PATH.")
@@ -189,8 +179,6 @@ def path_of(place: Place) -> Place | None:
 
 def seen_from(folder: Place, uri: str) -> str:
     """The URI, with an SQLite file's relative path counted from `folder`."""
-    from urllib.parse import quote
-
     scheme, separator, rest = uri.partition(":///")
     if scheme.lower() != "sqlite" or not rest or rest.startswith(("/", "~", "?")) or str(folder) == ".":
         return uri
@@ -226,9 +214,6 @@ def _adapter(uri: str) -> Any:
 
 def _plan(uri: str, append: bool, format: str | None, settings: Mapping[str, Any]) -> tuple[Service, str]:
     """The service, and a name for the local file that gives its format."""
-    from scrapy_tidy.formats.files import STDOUT, check_output
-    from scrapy_tidy.formats.registry import format_of
-
     service = service_for(uri, "append" if append else "overwrite", settings)
     if service.takes_records:
         return service, "output.jsonl"

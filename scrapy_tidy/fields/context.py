@@ -14,9 +14,10 @@ from scrapy_tidy.settings.modes import URL_NAMES
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.locales import Locale, locale_for
 from scrapy_tidy.values.urls import host_of, origin_of
+lazy from scrapy_tidy.values.dates import from_timestamp, read_date
 
 NO_PAGE = Page()
-_NO_FIELDS: Mapping[Any, Any] = {}
+_NO_FIELDS: Mapping[Any, Any] = frozendict()
 _url_keys = lru_cache(maxsize=256)(spellings)
 
 
@@ -107,8 +108,6 @@ class Context:
         value = self.top.get("scraped_at") or self.top.get("scrapedAt")
         if value is None or isinstance(value, datetime):
             return value
-        from scrapy_tidy.values.dates import from_timestamp, read_date
-
         if isinstance(value, int | float):
             value = from_timestamp(value)
         elif isinstance(value, str) and (found := read_date(value, self.locale, zone=self._options.timezone)):

@@ -13,6 +13,7 @@ from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings.modes import MODES
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.urls import domain_of
+lazy from scrapy_tidy.values.dates import time_since
 
 _TEXT_NAMES = (*MODES["article"].names_of("body"), "description", "summary")
 # Chinese and Japanese have no spaces. As word processors do, count each of their characters.
@@ -59,8 +60,6 @@ class Enricher:
         return len(_WORD.findall(text) if not text.isascii() and _HAS_UNSPACED.search(text) else text.split())
 
     def _time_since(self, record: Record, page: Page | None, adapter: Adapter) -> str | None:
-        from scrapy_tidy.values.dates import time_since
-
         now = self._now(page)
         now = now.astimezone(self._options.timezone or now.tzinfo)
         for name, is_typed in self._date_names[adapter, *record]:

@@ -6,7 +6,7 @@ from typing import Any
 from scrapy_tidy.fields.field import Field
 from scrapy_tidy.values.text.markup import is_markup, markup_to_text
 
-NO_MATCH = object()
+NO_MATCH = sentinel("NO_MATCH")
 
 
 class Rewriter:

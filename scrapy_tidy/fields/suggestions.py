@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from scrapy_tidy.values.locales import UNKNOWN
 from scrapy_tidy.values.names import words_of
+lazy from scrapy_tidy.values.amounts.quantities import read_quantity
+lazy from scrapy_tidy.values.amounts.units import unit_named
+lazy from scrapy_tidy.values.countries import read_country
 
 # "CA" and "Jordan" are countries only where the name says so.
 _COUNTRY_WORDS = frozenset({"country", "nation", "origin", "land", "pays", "pais", "país", "paese", "страна"})
@@ -29,8 +32,6 @@ class Suggestion:
 
 def distinct_units(written: Iterable[str]) -> dict[str, str]:
     """By symbol, the first spelling of each known unit among the words that followed a column's numbers."""
-    from scrapy_tidy.values.amounts.units import unit_named
-
     found: dict[str, str] = {}
     for text in written:
         if unit := unit_named(text):
@@ -39,15 +40,11 @@ def distinct_units(written: Iterable[str]) -> dict[str, str]:
 
 
 def _is_country(text: str) -> bool:
-    from scrapy_tidy.values.countries import read_country
-
     return read_country(text, UNKNOWN) is not None
 
 
 def _is_measure(text: str) -> bool:
     if len(text) > _LONGEST_MEASURE or not text[:1].isdigit():
         return False
-    from scrapy_tidy.values.amounts.quantities import read_quantity
-
     found = read_quantity(text, UNKNOWN)
     return found is not None and found.unit is not None

@@ -8,7 +8,7 @@ from scrapy_tidy.formats.plain import SCALARS, key_text, numbered, simplify
 _FLAT = SCALARS | {list}
 _MAX_CACHED_KEYS = 50_000
 # Starts the tuple of keys that leads to a nested value, since a field's own key may be a tuple too.
-_PATH = object()
+_PATH = sentinel("_PATH")
 
 
 class Columns:

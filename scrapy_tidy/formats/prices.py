@@ -4,6 +4,8 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 
+lazy from babel.numbers import get_currency_precision
+
 from scrapy_tidy.formats.records import Record, exact_value
 
 _CURRENCY_CODE = re.compile(r"[A-Z]{3}")
@@ -41,6 +43,4 @@ def _currency_fields(field: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def _usual_decimals(currency: str) -> int:
-    from babel.numbers import get_currency_precision
-
     return get_currency_precision(currency)

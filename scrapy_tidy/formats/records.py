@@ -5,7 +5,7 @@ from typing import Any
 
 Record = dict[Any, Any]
 
-_MISSING = object()
+_MISSING = sentinel("_MISSING")
 
 
 def exact_value(record: Mapping[Any, Any], path: str, default: object = None) -> Any:

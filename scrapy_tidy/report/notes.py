@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+lazy from difflib import get_close_matches
 
 from scrapy_tidy.fields.column import MIXED
 from scrapy_tidy.fields.reading import STAGE_FAILED
@@ -104,8 +105,6 @@ def missing_name(name: str, tally: Tally) -> str | None:
     known = {fold_name(each.name): each.name for each in tally.fields.values()}
     if not known or OTHER in tally.fields or fold_name(name) in known:
         return None
-    from difflib import get_close_matches
-
     nearest = get_close_matches(fold_name(name), known, n=1, cutoff=0.5)
     hint = f" Did you mean {shortened(known[nearest[0]])!r}?" if nearest else ""
     return f"No item had the field {name!r}.{hint}"

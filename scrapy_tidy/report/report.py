@@ -17,6 +17,7 @@ from scrapy_tidy.report.drift import aside, drift_lines, drift_since
 from scrapy_tidy.report.gates import GateResult
 from scrapy_tidy.report.profile import Profile
 from scrapy_tidy.report.summary import RejectsFile
+lazy from scrapy_tidy.report.page import render
 
 
 class Report:
@@ -68,8 +69,6 @@ class Report:
         if path.suffix.lower() == ".json":
             content = to_json(document, orjson.OPT_INDENT_2) + b"\n"
         else:
-            from scrapy_tidy.report.page import render
-
             content = render(to_plain(document), self._merges).encode()
         path.parent.mkdir(parents=True, exist_ok=True)
         if document["drift"] and document["drift"]["problem"]:

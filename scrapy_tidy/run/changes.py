@@ -20,6 +20,7 @@ from scrapy_tidy.report.changes import change_lines
 from scrapy_tidy.run.entry import ELSEWHERE, INVALID, MERGED, NEAR_DUPLICATE, Entry
 from scrapy_tidy.run.held_back import held_back
 from scrapy_tidy.run.run import UNNAMED, Run
+lazy from scrapy_tidy.changes.baseline import Baseline
 
 _explained = partial(as_output_error, "Can't compare the records in the temporary folder", sqlite3.Error)
 SEVERAL_WORKERS = "the crawl is one of several workers"
@@ -112,8 +113,6 @@ class Changes:
 
 def track_changes(run: Run, settings: Mapping[str, Any]) -> Changes:
     """Raises a TidyError for an output or a store that can't be used."""
-    from scrapy_tidy.changes.baseline import Baseline
-
     options, is_named = run.options, run.name != UNNAMED
     with blaming("TIDY_CHANGES"):
         wanted = [output_for(uri, each, run.name) for uri, each in options.changes.items()]

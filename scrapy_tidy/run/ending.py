@@ -8,7 +8,7 @@ rows already known.
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from scrapy_tidy.errors import OutputError, TidyError
 from scrapy_tidy.fields.records import as_plain
@@ -21,10 +21,8 @@ from scrapy_tidy.run.notes import run_notes
 from scrapy_tidy.run.run import UNNAMED, Run
 from scrapy_tidy.run.settling import settle_journal
 from scrapy_tidy.settings.options import Gates
-
-if TYPE_CHECKING:
-    from scrapy_tidy.report.report import Report
-    from scrapy_tidy.run.changes import Changes
+lazy from scrapy_tidy.report.report import Report
+lazy from scrapy_tidy.run.changes import Changes, track_changes
 
 logger = logging.getLogger(__name__)
 
@@ -60,9 +58,7 @@ class Ending:
         self._merges = not (options.dedup_match == "similar" and options.dedup_keep == "first")
         self._report: Report | None = None
         if options.report:
-            from scrapy_tidy.report import report
-
-            self._report = report.Report(options.report, title, merges=self._merges)
+            self._report = Report(options.report, title, merges=self._merges)
         self.watches = self._gatekeeper.watches or self._report is not None  # whether `observe` is needed
         self.failures: list[str] = []  # that make the run's rows unfit to replace an earlier run's
         self._gates: list[GateResult] = []
@@ -71,8 +67,6 @@ class Ending:
         self.notify: Callable[[Mapping[str, Any]], None] | None = None
         self.changes: Changes | None = None
         if options.changes:
-            from scrapy_tidy.run.changes import track_changes
-
             self.changes = track_changes(run, settings or {})
 
     def fail(self, failure: str) -> None:

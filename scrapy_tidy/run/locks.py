@@ -5,13 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from secrets import token_hex
 
+lazy from filelock import FileLock, Timeout
+
 
 class WriterLock:
     """Marks this process as a writer of `path`, until `release`. Several can be at once."""
 
     def __init__(self, path: Path) -> None:
-        from filelock import FileLock
-
         self._path, self._own = path, path.with_name(f"{_prefix(path)}{token_hex(4)}.lock")
         self._lock = FileLock(self._own, thread_local=False)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -28,8 +28,6 @@ class WriterLock:
 
 def has_writer(path: Path, besides: Path | None = None) -> bool:
     """Also clears away the locks of dead processes."""
-    from filelock import FileLock, Timeout
-
     for lock in path.parent.glob(f"{glob.escape(_prefix(path))}????????.lock"):
         if lock != besides:
             try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import batched
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapy_tidy.dedup.stores.base import BATCH_SIZE, NEW, SAME, TAKEN
 from scrapy_tidy.fields.columns import Columns
@@ -18,9 +18,7 @@ from scrapy_tidy.run.own_files import check_own_files
 from scrapy_tidy.run.rejects import Rejects
 from scrapy_tidy.run.steps import DEDUPLICATE, SORT, STEPS, Steps
 from scrapy_tidy.settings.options import Options
-
-if TYPE_CHECKING:
-    from scrapy_tidy.dedup.history import History
+lazy from scrapy_tidy.dedup.history import History
 
 UNNAMED = "tidy"
 
@@ -82,9 +80,7 @@ class Run:
     def open_store(self) -> None:
         """Before the first record. Raises a TidyError for a dedup store that can't be used."""
         if self.options.dedup_store and self.history is None:
-            from scrapy_tidy.dedup import history
-
-            self.history = history.History(self.options, self.name)
+            self.history = History(self.options, self.name)
             self.steps.store_format = self.history.format
 
     def start_again(self) -> None:

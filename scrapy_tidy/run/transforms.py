@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from importlib.util import find_spec
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapy_tidy.errors import InputError, OutputError, SettingsError
 from scrapy_tidy.fields.records import Record
@@ -16,9 +16,8 @@ from scrapy_tidy.run.records import settle_records
 from scrapy_tidy.run.rejects import Rejects
 from scrapy_tidy.run.run import Run
 from scrapy_tidy.settings.options import Options
-
-if TYPE_CHECKING:
-    from scrapy_tidy.transform.pipeline import Pipeline
+lazy from scrapy_tidy.transform import runner
+lazy from scrapy_tidy.transform.pipeline import Pipeline, parse_pipeline
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +27,6 @@ PipelineSource = str | PathLike[str] | Mapping[str, Any]
 def parse_transform(pipeline: PipelineSource, has_input: bool, settings: Mapping[str, Any]) -> Pipeline:
     if not find_spec("duckdb"):
         raise SettingsError("Transforming needs DuckDB: pip install 'scrapy-tidy[transform]'")
-    from scrapy_tidy.transform.pipeline import parse_pipeline
-
     return parse_pipeline(pipeline, has_input, settings)
 
 
@@ -41,8 +38,6 @@ def run_transform(
     on_broken: OnBroken | None = None,
 ) -> list[tuple[str, int]]:
     """Gives each output and its number of rows."""
-    from scrapy_tidy.transform.runner import Callbacks, run
-
     with ExitStack() as stack:
         runs: list[Run] = []
         cut = stack.enter_context(closing(Rejects(run_file(DATA_FOLDER, "rejects", "transform", ".jsonl"))))
@@ -51,7 +46,8 @@ def run_transform(
             runs.append(stack.enter_context(closing(Run(options, has_clock=False))))
             return _clean(runs[-1], records)
 
-        written = run(pipeline, input, settings, memory_limit, Callbacks(clean, _keeping_in(cut), on_broken))
+        callbacks = runner.Callbacks(clean, _keeping_in(cut), on_broken)
+        written = runner.run(pipeline, input, settings, memory_limit, callbacks)
         for each in runs:
             each.commit_keys()
             if each.history and each.history.problem:

@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime, tzinfo
 from os import PathLike, fspath
 from typing import Any
+lazy from zoneinfo import ZoneInfo, available_timezones
 
 from scrapy_tidy.errors import SettingsError, unknown
+lazy from scrapy_tidy.values.amounts.currencies import is_currency
+lazy from scrapy_tidy.values.locales import is_known_tag
 
 Converter = Callable[[Any], Any]
 
@@ -143,16 +146,12 @@ def _scoped(compiled: re.Pattern[str]) -> str:
 
 
 def locale(value: Any) -> str:
-    from scrapy_tidy.values.locales import is_known_tag
-
     if not is_known_tag(text(value)):
         raise ValueError(f"{value!r} is not a known language tag. Write it like 'de' or 'pt-BR'.")
     return text(value)
 
 
 def currency(value: Any) -> str:
-    from scrapy_tidy.values.amounts.currencies import is_currency
-
     code = text(value).strip().upper()
     if not is_currency(code):
         raise ValueError(f"{value!r} is not an ISO currency code. Write it like 'EUR'.")
@@ -160,8 +159,6 @@ def currency(value: Any) -> str:
 
 
 def time_zone(value: Any) -> tzinfo:
-    from zoneinfo import ZoneInfo, available_timezones
-
     if isinstance(value, tzinfo):
         return value
     if re.fullmatch(r"[+-][01]\d:?[0-5]\d", text(value)):

@@ -10,6 +10,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from re import Pattern
 from typing import Any
+lazy from inspect import signature
+
+lazy import jsonschema_rs
 
 from scrapy_tidy.errors import SettingsError, unknown
 from scrapy_tidy.settings import converters as to
@@ -130,8 +133,6 @@ def _stage(given: Any) -> Stage:
             stage = resolve_name(given)
         except (ImportError, AttributeError) as error:
             raise SettingsError(f"can't import the stage {given!r} ({error})") from None
-    from inspect import signature
-
     try:
         signature(stage).bind("value", "context")
     except TypeError, ValueError:
@@ -141,8 +142,6 @@ def _stage(given: Any) -> Stage:
 
 
 def _schema(given: Any) -> Any:
-    import jsonschema_rs
-
     if not isinstance(given, Mapping) and not to.text(given).lstrip().startswith("{"):
         try:
             given = Path(given).read_text(encoding="utf-8-sig")

@@ -5,18 +5,15 @@ People import this file. Like `Tidy` it starts a run, which hands the modules be
 
 from collections.abc import Callable, Mapping
 from os import PathLike
-from types import MappingProxyType
 from typing import Any
 
 from scrapy_tidy.run.transforms import PipelineSource, parse_transform, run_transform
 
 __all__ = ["check_pipeline", "run_pipeline"]
 
-_NO_SETTINGS: Mapping[str, Any] = MappingProxyType({})
-
 
 def check_pipeline(
-    pipeline: PipelineSource, *, has_input: bool, settings: Mapping[str, Any] = _NO_SETTINGS
+    pipeline: PipelineSource, *, has_input: bool, settings: Mapping[str, Any] = frozendict()
 ) -> None:
     """Raise SettingsError for all that can be known to be wrong without reading any data."""
     parse_transform(pipeline, has_input, settings)
@@ -26,7 +23,7 @@ def run_pipeline(
     pipeline: PipelineSource,
     input: str | PathLike[str] | None = None,
     *,
-    settings: Mapping[str, Any] = _NO_SETTINGS,
+    settings: Mapping[str, Any] = frozendict(),
     memory_limit: str | None = None,
     on_broken: Callable[[str, int, str, str], None] | None = None,
 ) -> list[tuple[str, int]]:

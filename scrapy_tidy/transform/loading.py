@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+lazy import pyarrow.parquet
 
 from scrapy_tidy.delivery.destinations import is_remote, read_source
 from scrapy_tidy.errors import InputError, SettingsError
@@ -166,8 +167,6 @@ def _has_spaces_beside_quotes(path: Path, separator: str) -> bool:
 
 
 def _read_parquet(database: Database, path: Path) -> Table | None:
-    import pyarrow.parquet
-
     rows = f"FROM read_parquet({literal(path)}, hive_partitioning = false)"
     types = [type for _, type, *_ in database.query(f"DESCRIBE {rows}")]
     # DuckDB renames `name` beside `Name`. That is undone here for a column, but can't be inside one.

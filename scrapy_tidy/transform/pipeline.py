@@ -24,6 +24,7 @@ from scrapy_tidy.settings.converters import Converter, convert, one_of
 from scrapy_tidy.transform.document import load_document
 from scrapy_tidy.transform.entries import as_list, as_mapping, as_names, as_text, only_key, read_entry
 from scrapy_tidy.transform.statement import check_syntax, references_in
+lazy from scrapy_tidy.fields.settings import parse_options
 
 INPUT = "$0"
 
@@ -214,8 +215,6 @@ def _merge_options(body: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _clean_options(body: Mapping[str, Any]) -> dict[str, Any]:
-    from scrapy_tidy.fields.settings import parse_options
-
     options = parse_options(**{str(key): value for key, value in body.items() if key != "from"})
     if options.transform or options.webhook or options.changes:
         raise SettingsError("'transform', 'webhook' and 'changes' are for a crawl, not for a clean step.")

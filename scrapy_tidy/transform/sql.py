@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, combinations, islice
+from itertools import combinations, islice
 
 import duckdb
 
@@ -100,7 +100,7 @@ class _Query:
         """The natural view, and then those that differ least from it: `zip LIKE '10%'` needs text."""
         natural = {origin: self._typed_forms(origin)[0] for origin in self._named}
         others = [(origin, other) for origin in self._named for other in self._typed_forms(origin)[1:]]
-        for changes in chain.from_iterable(combinations(others, size) for size in range(len(others) + 1)):
+        for changes in (*combinations(others, size) for size in range(len(others) + 1)):
             yield natural | dict(changes)
 
     def _run(self, view: View) -> Table | None:

@@ -9,6 +9,10 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+lazy import pycountry
+lazy from babel.core import get_global
+lazy from babel.localedata import locale_identifiers
+
 from scrapy_tidy.values.amounts import cldr
 from scrapy_tidy.values.locales import Locale
 from scrapy_tidy.values.names import word_set
@@ -116,8 +120,6 @@ def _parts() -> _Names:
 
 @cache
 def _codes() -> _Names:
-    from babel.core import get_global
-
     current = cldr.english_tables()["territories"]
     aliases = get_global("territory_aliases").items()
     longer = (
@@ -141,8 +143,6 @@ def _cldr_names(locales: tuple[str, ...]) -> _Names:
 @cache
 def _official_names() -> _Names:
     """ISO 3166's own names, in English and the major languages: `Russian Federation`, `Viet Nam`."""
-    import pycountry
-
     kinds = ("name", "official_name", "common_name")
     names = [
         (country.alpha_2, getattr(country, kind, "")) for country in pycountry.countries for kind in kinds
@@ -158,8 +158,6 @@ def _official_names() -> _Names:
 
 @cache
 def _all_names() -> _Names:
-    from babel.localedata import locale_identifiers
-
     return _cldr_names(
         tuple(
             name

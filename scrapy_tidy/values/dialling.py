@@ -8,6 +8,9 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+lazy import phonenumbers
+lazy from phonenumbers import COUNTRY_CODE_TO_REGION_CODE, PhoneMetadata
+
 _NUMBER_TYPES = (
     *("fixed_line", "mobile", "toll_free", "premium_rate", "shared_cost"),
     *("personal_number", "voip", "pager", "uan", "voicemail"),
@@ -71,8 +74,6 @@ def _without_prefix(digits: str, plan: _NumberingPlan) -> str | None:
 
 def parse(text: str, region: str | None, valid: bool) -> str | None:
     """The slow way, which the quick ways must agree with."""
-    import phonenumbers
-
     try:
         number = phonenumbers.parse(text, region)
     except phonenumbers.NumberParseException:
@@ -89,15 +90,11 @@ def parse(text: str, region: str | None, valid: bool) -> str | None:
 
 @cache
 def _regions() -> dict[str, tuple[str, ...]]:
-    from phonenumbers import COUNTRY_CODE_TO_REGION_CODE
-
     return {str(code): regions for code, regions in COUNTRY_CODE_TO_REGION_CODE.items()}
 
 
 @cache  # regions have two letters or three digits, so it is bounded
 def _numbering_plan(region: str) -> _NumberingPlan | None:
-    from phonenumbers import PhoneMetadata
-
     tables = PhoneMetadata.metadata_for_region(region)
     if tables is None or tables.general_desc is None or tables.fixed_line is None:
         return None

@@ -8,6 +8,7 @@ from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.locales import locale_for
 from scrapy_tidy.values.text.encoding import repair_encoding
 from scrapy_tidy.values.text.entities import decode_entities
+lazy from scrapy_tidy.values.amounts.price_tokens import price_tokens
 
 PLAIN_AMOUNT = "0123456789.,$€£¥₹₽ \xa0\u202f"  # a text of only these has no words
 _TAG = lazy_regex(r"</?[A-Za-z][^<>]*+>")
@@ -40,8 +41,6 @@ def left_out(raw: Any, value: Any, kind: str | None) -> str:
 
 @lru_cache(maxsize=1024)
 def _beside_price(text: str) -> tuple[str, bool]:
-    from scrapy_tidy.values.amounts.price_tokens import price_tokens
-
     tokens = price_tokens(text, locale_for())
     unread = " ".join(token.text for token in tokens if token.kind in _UNREAD).casefold()
     words = [word for word in _WORD.findall(unread) if word != "price"]

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+
+lazy import babel
+lazy from babel.core import get_global
+lazy from babel.localedata import exists
 
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.names import word_set
-
-if TYPE_CHECKING:
-    import babel
 
 _TAG = lazy_regex(
     r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?:[-_.@,;\s].*)?",
@@ -43,9 +43,6 @@ class Locale:
     @cached_property
     def conventions(self) -> babel.Locale | None:
         """The CLDR locale for separators and date order. A pair it lacks (en-BR) follows its region."""
-        import babel
-        from babel.localedata import exists
-
         names = [f"{self.language}_{self.script}_{self.region}", f"{self.language}_{self.region}"]
         if self.region:
             language, script, _ = _likely(f"und_{self.region}")
@@ -62,8 +59,6 @@ UNKNOWN = Locale()
 
 
 def _likely(name: str) -> tuple[str | None, str | None, str | None]:
-    from babel.core import get_global
-
     return split_tag(get_global("likely_subtags").get(name, ""))
 
 
@@ -78,9 +73,6 @@ def split_tag(tag: str | None) -> tuple[str | None, str | None, str | None]:
 
 
 def is_known_tag(tag: str) -> bool:
-    from babel.core import get_global
-    from babel.localedata import exists
-
     language, _, region = split_tag(tag)
     if language is None or not (exists(language) or language in get_global("language_aliases")):
         return False
@@ -88,8 +80,6 @@ def is_known_tag(tag: str) -> bool:
 
 
 def region_of_host(host: str) -> str | None:
-    from babel.core import get_global
-
     *labels, last = host.rstrip(".").lower().split(".")
     if not labels or len(last) != 2 or (last in _VANITY_DOMAINS and labels[-1] not in _REGISTRY_LABELS):
         return None

@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
+lazy import phonenumbers
+
 from scrapy_tidy.values.dialling import international, is_loose, national
 from scrapy_tidy.values.digits import MAX_TYPED_LENGTH, fold_digits
 from scrapy_tidy.values.locales import Locale
@@ -102,8 +104,6 @@ def split_phones(text: str) -> list[str]:
 
 def format_phone(e164: str) -> str:
     """The international form, with its spaces. Anything but a number comes back as it is."""
-    import phonenumbers
-
     try:
         return phonenumbers.format_number(
             phonenumbers.parse(e164), phonenumbers.PhoneNumberFormat.INTERNATIONAL
@@ -119,9 +119,7 @@ def _to_plain_text(text: str) -> str:
         text = fold_digits(collapse_whitespace(normalize_unicode(text))).translate(_SIGNS)
     text = text.strip()
     if _VANITY.fullmatch(text):
-        from phonenumbers import convert_alpha_characters_in_number
-
-        return convert_alpha_characters_in_number(text)
+        return phonenumbers.convert_alpha_characters_in_number(text)
     return text
 
 

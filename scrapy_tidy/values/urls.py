@@ -4,6 +4,10 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+lazy from ada_url import join_url
+lazy from tldextract import TLDExtract
+lazy from w3lib.url import canonicalize_url
+
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.names import word_set
 from scrapy_tidy.values.text.entities import decode_entities
@@ -151,8 +155,6 @@ def _starts_with_host(text: str, is_href: bool) -> bool:
 
 @cache
 def _public_suffix() -> Callable[[str], str]:
-    from tldextract import TLDExtract
-
     extract = TLDExtract(suffix_list_urls=(), cache_dir=None)  # from its own copy of the list
     return lambda host: extract(host).suffix
 
@@ -177,18 +179,9 @@ def _folder(base: str | None, start: str) -> str | None:
 
 def _join(base: str | None, text: str) -> str | None:
     try:
-        return _join_url()(
-            base if base and "://" in base and not text.startswith(_WEB) else "about:blank", text
-        )
+        return join_url(base if base and "://" in base and not text.startswith(_WEB) else "about:blank", text)
     except ValueError:
         return None
-
-
-@cache
-def _join_url() -> Callable[[str, str], str]:
-    from ada_url import join_url
-
-    return join_url
 
 
 def _without_tracking(url: str, drop: frozenset[str], keep: frozenset[str]) -> str:
@@ -233,8 +226,6 @@ def url_key(url: str) -> str:
         return address + route
     if len(url) > _LONGEST_URL:
         return url
-    from w3lib.url import canonicalize_url
-
     try:
         return canonicalize_url(address) + route if address else url
     except ValueError:

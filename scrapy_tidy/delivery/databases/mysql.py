@@ -10,6 +10,7 @@ from typing import Any
 from zlib import crc32
 
 from sqlalchemy.exc import DBAPIError
+lazy from pymysql.converters import escape_item  # type: ignore[import-untyped]
 
 from scrapy_tidy.delivery.databases.address import driver_error, words_of
 from scrapy_tidy.delivery.databases.column_types import (
@@ -59,8 +60,6 @@ def _without_padding(number: Decimal) -> Decimal:
 
 def _as_sql(rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
     """Each row as a list of literals, several times quicker than by the driver's cursor."""
-    from pymysql.converters import escape_item  # type: ignore[import-untyped]
-
     literal = lru_cache(_CACHED_LITERALS, typed=True)(lambda value: escape_item(value, "utf8mb4"))
     for row in rows:
         literals = [_quoted(value) if type(value) is str else literal(value) for value in row]

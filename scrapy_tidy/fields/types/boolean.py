@@ -1,13 +1,13 @@
 """The `boolean` type: true and false, yes and no, and a shop's word on its stock."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any
 
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.reading import Conventions, Reading
 from scrapy_tidy.fields.types.base import FieldType, is_number
 from scrapy_tidy.values.text.noise import is_ad_label
+lazy from scrapy_tidy.values.booleans import read_boolean
 
 _FLAGS = ("in_stock", "instock", "available", "sponsored")
 _TRUE_OR_FALSE = {"true": True, "false": False}
@@ -24,14 +24,8 @@ class Boolean(FieldType):
     def is_named_by(cls, words: Sequence[str]) -> bool:
         return "_".join(words) in _FLAGS or (len(words) > 1 and words[0] in ("is", "has"))
 
-    @cached_property
-    def _parse(self) -> Callable[..., bool | None]:
-        from scrapy_tidy.values.booleans import read_boolean
-
-        return read_boolean
-
     def read(self, text: str, context: Context, shown: Conventions) -> Reading | None:
-        value = self._parse(text, whole=self.whole)
+        value = read_boolean(text, whole=self.whole)
         if value is None and "sponsored" in self.field.leaf.lower() and is_ad_label(text):
             value = True
         return None if value is None else Reading(value)

@@ -12,6 +12,7 @@ from scrapy_tidy.fields.types.base import Advice, FieldType, Topic, is_number
 from scrapy_tidy.settings import converters as to
 from scrapy_tidy.values.names import words_of
 from scrapy_tidy.values.text.markup import is_markup, markup_to_text
+lazy from scrapy_tidy.values import dates
 
 ORDER = "order"  # the topic: whether the day or the month comes first
 
@@ -61,10 +62,8 @@ class Date(FieldType):
         return head in _PARTICIPLES and is_amount  # books_published, value_added
 
     def __init__(self, field: Field) -> None:
-        from scrapy_tidy.values import dates
-
         super().__init__(field)
-        self._dates, self._order = dates, field.option("date_order")
+        self._order = field.option("date_order")
         self._zone = field.option("timezone") or field.options.timezone
         self._length = _LENGTH_AT.get(field.option("precision"))
         # The day of "2 years ago" is a guess only if it is kept.
@@ -97,14 +96,14 @@ class Date(FieldType):
         return reading
 
     def detect(self, text: str, context: Context, shown: Conventions) -> Reading | None:
-        return self.read(text, context, shown) if self._dates.detect_date(text) else None
+        return self.read(text, context, shown) if dates.detect_date(text) else None
 
     def detect_in_column(self, text: str, context: Context, shown: Conventions) -> Reading | None:
         return self.read(text, context, shown) if _is_in_digits(text) else None
 
     def convert(self, value: Any, context: Context) -> Reading | None:
         if is_number(value) and (not self.whole or value >= _SMALLEST_TIMESTAMP):
-            moment = self._dates.from_timestamp(value if isinstance(value, int) else float(value))
+            moment = dates.from_timestamp(value if isinstance(value, int) else float(value))
             return Reading(moment[: self._length]) if moment else None
         if self.whole or not isinstance(value, date):
             return None
@@ -113,7 +112,7 @@ class Date(FieldType):
         return Reading(value.isoformat()[: self._length])
 
     def _parse(self, text: str, context: Context, now: datetime | None, shown: str | None) -> Any:
-        return self._dates.read_date(
+        return dates.read_date(
             text,
             self.field.locale or context.locale,
             now=now,

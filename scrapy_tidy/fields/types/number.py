@@ -12,6 +12,7 @@ from scrapy_tidy.fields.types.base import NUMBERS, Advice, FieldType, Topic, is_
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings import converters as to
 from scrapy_tidy.values.names import words_of
+lazy from scrapy_tidy.values.amounts import numbers
 
 SEPARATOR = "separator"  # the topic: which of "." and "," is decimal
 MACHINE_SEPARATOR = "machine separator"  # what a bare 19.99 proves: nothing about how people write there
@@ -66,10 +67,8 @@ class Number(FieldType):
     is_integer: ClassVar[bool] = False
 
     def __init__(self, field: Field) -> None:
-        from scrapy_tidy.values.amounts import numbers
-
         super().__init__(field)
-        self._numbers, self._separator = numbers, field.option("decimal_separator")
+        self._separator = field.option("decimal_separator")
         is_named_so = not set(Number.head_words.split()).isdisjoint(words_of(field.leaf))
         self._is_coordinate = field.type == Number.name and is_named_so
 
@@ -79,7 +78,7 @@ class Number(FieldType):
             separator = "," if "," in text else "."
             if bearing := _WITH_HEMISPHERE.fullmatch(text):
                 number = ("-" if bearing[2] in "SW" else "") + bearing[1]
-        found = self._numbers.read_number(
+        found = numbers.read_number(
             number,
             self.field.locale or context.locale,
             integer=self.is_integer,
@@ -119,4 +118,4 @@ class Number(FieldType):
 
     def _is_bare(self, text: str, context: Context, separator: str | None) -> bool:
         locale = self.field.locale or context.locale
-        return self._numbers.is_bare_number(text, locale, separator or None)
+        return numbers.is_bare_number(text, locale, separator or None)

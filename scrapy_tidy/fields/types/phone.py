@@ -1,9 +1,9 @@
 """The `phone` type: a number in E.164, and its extension."""
 
 from scrapy_tidy.fields.context import Context
-from scrapy_tidy.fields.field import Field
 from scrapy_tidy.fields.reading import Conventions, Reading
 from scrapy_tidy.fields.types.base import NUMBER_WORDS, Advice, FieldType
+lazy from scrapy_tidy.values.phones import read_phone, split_phones
 
 
 class Phone(FieldType):
@@ -17,14 +17,8 @@ class Phone(FieldType):
     remedy = "Set TIDY_LOCALE for national numbers; or in TIDY_FIELDS, many for lists, or null_values."
     is_split_over_nodes = True
 
-    def __init__(self, field: Field) -> None:
-        from scrapy_tidy.values.phones import read_phone
-
-        super().__init__(field)
-        self._parse = read_phone
-
     def read(self, text: str, context: Context, shown: Conventions) -> Reading | None:
-        found = self._parse(text, self.field.locale or context.locale, whole=self.whole)
+        found = read_phone(text, self.field.locale or context.locale, whole=self.whole)
         if found is None:
             return None
         reading = Reading(found.number)
@@ -35,6 +29,4 @@ class Phone(FieldType):
 
     @classmethod
     def split(cls, text: str) -> list[str]:
-        from scrapy_tidy.values.phones import split_phones
-
         return split_phones(text)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.field import Field
@@ -25,9 +25,7 @@ from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings import converters as to
 from scrapy_tidy.values.locales import Locale
 from scrapy_tidy.values.names import fold_name, split_column
-
-if TYPE_CHECKING:
-    from scrapy_tidy.values.amounts import prices
+lazy from scrapy_tidy.values.amounts import currencies, prices
 
 _FLOAT_DIGITS = 15
 _SPLIT_AT_SEPARATOR = lazy_regex(r"(?<=\d)\s*+([.,])\s*+(?=\d)")
@@ -68,10 +66,7 @@ class Price(FieldType):
         )
 
     def __init__(self, field: Field) -> None:
-        from scrapy_tidy.values.amounts import currencies, prices
-
         super().__init__(field)
-        self._prices, self._read_currency = prices, currencies.read_currency
         self._currency = field.option("currency") or field.options.currency
         self._heading = None if field.option("currency") else currencies.named_in_heading(field.leaf)
         self._separator = field.option("decimal_separator")
@@ -80,10 +75,10 @@ class Price(FieldType):
     def read(self, text: str, context: Context, shown: Conventions) -> Reading | None:
         locale = self.field.locale or context.locale
         stated, is_own = self._stated_currency(context.beside) if context.beside else (None, False)
-        code = self._read_currency(stated, locale) if isinstance(stated, str) else None
+        code = currencies.read_currency(stated, locale) if isinstance(stated, str) else None
         hint = code or self._hint(locale)
         separator = shown.get(FORCED_SEPARATOR) or self._separator
-        parse, whole, name, kind = self._prices.read_price, self.whole, self.field.leaf, self._as_amount
+        parse, whole, name, kind = prices.read_price, self.whole, self.field.leaf, self._as_amount
         found = parse(
             text, locale, whole=whole, currency=hint, separator=separator, name=name, as_amount=kind
         )
@@ -91,7 +86,7 @@ class Price(FieldType):
             return None
         if is_own and code and found.currency != code:
             # An item's "$" agrees with "C$5"; its "USD" doesn't.
-            as_meant = self._prices.read_price(f"1 {stated}", locale, currency=found.currency)
+            as_meant = prices.read_price(f"1 {stated}", locale, currency=found.currency)
             if as_meant is None or as_meant.currency != found.currency:
                 return refused("currency")
         if found.open and (known := known_separator(text, shown, _topic(found.currency, shown))):
@@ -105,7 +100,7 @@ class Price(FieldType):
         return reading
 
     def detect(self, text: str, context: Context, shown: Conventions) -> Reading | None:
-        is_price = self._prices.is_bare_price(text, self.field.locale or context.locale)
+        is_price = prices.is_bare_price(text, self.field.locale or context.locale)
         return self.read(text, context, shown) if is_price else None
 
     def convert(self, value: Any, context: Context) -> Reading | None:
@@ -114,7 +109,7 @@ class Price(FieldType):
         amount = value if self.whole else self._as_amount(str(value))
         reading = Reading(amount, keeps_raw=could_be_thousands(value))
         locale, (stated, is_own) = self.field.locale or context.locale, self._stated_currency(context.beside)
-        code = self._read_currency(stated, locale) if isinstance(stated, str) else None
+        code = currencies.read_currency(stated, locale) if isinstance(stated, str) else None
         if is_own and code and code != stated and self.names["currency"] in context.beside:
             reading.derive(self.names["currency"], Correction(code))
         elif hint := self._hint(locale):
@@ -151,7 +146,7 @@ class Price(FieldType):
 
     def _hint(self, locale: Locale) -> str | None:
         """The currency of an amount that names none: by the field's option, its name, or the setting."""
-        return (self._heading and self._read_currency(self._heading, locale)) or self._currency or None
+        return (self._heading and currencies.read_currency(self._heading, locale)) or self._currency or None
 
     def _stated_currency(self, record: Mapping[Any, Any]) -> tuple[Any, bool]:
         """What the item gives as the currency, and whether it says so of this very field."""

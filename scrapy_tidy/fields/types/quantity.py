@@ -16,11 +16,11 @@ from scrapy_tidy.fields.types.number import (
     known_separator,
     separator_proofs,
 )
+lazy from scrapy_tidy.values.amounts.quantities import read_quantity
+lazy from scrapy_tidy.values.amounts.units import unit_named
 
 
 def _unit(value: Any) -> str:
-    from scrapy_tidy.values.amounts.units import unit_named
-
     unit = unit_named(value) if isinstance(value, str) else None
     if unit is None:
         raise SettingsError(f"Unknown unit {value!r}. Use a symbol such as 'm²', 'ft²', 'kg', 'km' or 'min'.")
@@ -45,14 +45,11 @@ class Quantity(FieldType):
     is_split_over_nodes = True
 
     def __init__(self, field: Field) -> None:
-        from scrapy_tidy.values.amounts.quantities import read_quantity
-
         super().__init__(field)
-        self._parse = read_quantity
         self._unit, self._separator = field.option("unit"), field.option("decimal_separator")
 
     def read(self, text: str, context: Context, shown: Conventions) -> Reading | None:
-        found = self._parse(
+        found = read_quantity(
             text,
             self.field.locale or context.locale,
             unit=self._unit,

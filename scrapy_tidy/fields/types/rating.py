@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.field import Field
@@ -12,9 +12,7 @@ from scrapy_tidy.fields.records import spellings
 from scrapy_tidy.fields.types.base import NUMBER_WORDS, NUMBERS, FieldType, is_number
 from scrapy_tidy.settings import converters as to
 from scrapy_tidy.values.names import word_set
-
-if TYPE_CHECKING:
-    from scrapy_tidy.values.amounts import ratings
+lazy from scrapy_tidy.values.amounts import ratings
 
 # Before `rating`, these make it no score.
 _OTHER_RATINGS = word_set(
@@ -43,24 +41,20 @@ class Rating(FieldType):
         return before in _OTHER_RATINGS
 
     def __init__(self, field: Field) -> None:
-        from scrapy_tidy.values.amounts import ratings
-
         super().__init__(field)
-        self._ratings, self._scale = ratings, field.option("scale")
+        self._scale = field.option("scale")
 
     def read(self, text: str, context: Context, shown: Conventions) -> Reading | None:
         scale = self._scale or (_scale_beside(context.beside) if context.beside else None)
-        return self._reading(self._ratings.read_rating(text, whole=self.whole, scale=scale))
+        return self._reading(ratings.read_rating(text, whole=self.whole, scale=scale))
 
     def detect(self, text: str, context: Context, shown: Conventions) -> Reading | None:
-        return self._reading(self._ratings.detect_rating(text))
+        return self._reading(ratings.detect_rating(text))
 
     def convert(self, value: Any, context: Context) -> Reading | None:
         if self.whole or not is_number(value):
             return None
-        return self._reading(
-            self._ratings.rescale(float(value), self._scale or _scale_beside(context.beside))
-        )
+        return self._reading(ratings.rescale(float(value), self._scale or _scale_beside(context.beside)))
 
     def _reading(self, found: ratings.Rating | None) -> Reading | None:
         if found is None:

@@ -7,16 +7,17 @@ from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import babel
+lazy from babel.core import get_global
+lazy from babel.localedata import get_locale_data, resolve_locale_filename
 
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.amounts import words
 from scrapy_tidy.values.amounts.templates import INVISIBLES
 from scrapy_tidy.values.amounts.tokens import Lexicon, Meaning
 from scrapy_tidy.values.locales import Locale, locale_for
-
-if TYPE_CHECKING:
-    import babel
 
 # Tried for a word that neither the page's language nor English has.
 MAJOR_LANGUAGES = (
@@ -48,17 +49,12 @@ class _Unpickler(pickle.Unpickler):
 
 
 def tables_of(data: babel.Locale) -> Tables:
-    from babel.localedata import get_locale_data
-
     return get_locale_data(str(data))
 
 
 @lru_cache(maxsize=4)
 def load_tables(name: str) -> Tables:
     """Read the tables of a locale that is needed only once. Babel would keep 1 MB of each for good."""
-    from babel.core import get_global
-    from babel.localedata import resolve_locale_filename
-
     parent = get_global("parent_exceptions").get(name) or name.rpartition("_")[0]
     inherited = load_tables(parent) if parent not in ("", "root") else {}
     with Path(resolve_locale_filename(name)).open("rb") as file:

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+lazy from babel.core import get_global
+lazy from babel.numbers import get_currency_precision
+
 from scrapy_tidy.values.amounts import words
 from scrapy_tidy.values.amounts.cldr import Tables, english_tables, languages_of, load_tables, tables_of
 from scrapy_tidy.values.amounts.templates import INVISIBLES, shape_of
@@ -70,8 +73,6 @@ class Currencies(NamedTuple):
 
 
 def is_currency(code: str) -> bool:
-    from babel.core import get_global
-
     return code in get_global("all_currencies") and code != "XXX"
 
 
@@ -143,8 +144,6 @@ def local_currencies(locale: Locale) -> list[str]:
 
 
 def decimals(code: str) -> int:
-    from babel.numbers import get_currency_precision
-
     return int(get_currency_precision(code))
 
 
@@ -178,8 +177,6 @@ def _common_lexicon() -> Lexicon:
 
 @cache
 def _common_symbols() -> dict[str, Currencies]:
-    from babel.core import get_global
-
     current = current_codes()
     spellings = {code: _candidates({code}) for code in get_global("all_currencies").keys() - {"XXX"}}
     spellings |= {code.lower(): spellings[code] for code in current - WORD_CODES}
@@ -279,8 +276,6 @@ def _country(region: str) -> Locale:
 @cache
 def _tender() -> dict[str, list[str]]:
     """The currencies of each region: its own first, and last any that is withdrawn but still on pages."""
-    from babel.core import get_global
-
     tender = {}
     for region, history in get_global("territory_currencies").items():
         recent = {

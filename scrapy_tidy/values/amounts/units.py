@@ -8,6 +8,8 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
+lazy from pint import UnitRegistry
+
 from scrapy_tidy.values.amounts import cldr
 from scrapy_tidy.values.amounts.templates import INVISIBLES
 from scrapy_tidy.values.amounts.tokens import Lexicon, Meaning, scan
@@ -163,6 +165,4 @@ def conversion(source: Unit, target: Unit) -> tuple[Fraction, Fraction]:
 
 @cache
 def _registry() -> Any:
-    from pint import UnitRegistry
-
     return UnitRegistry(non_int_type=Fraction)

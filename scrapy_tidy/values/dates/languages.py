@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, groupby
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import groupby
+from typing import NamedTuple
+
+lazy import babel
 
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.dates import sources
@@ -22,9 +24,6 @@ from scrapy_tidy.values.dates.vocabulary import (
 )
 from scrapy_tidy.values.dates.zones import zone_names
 from scrapy_tidy.values.locales import Locale, locale_for
-
-if TYPE_CHECKING:
-    import babel
 
 _MAX_LANGUAGES = 8
 _COMMONEST_LANGUAGES = 10
@@ -155,7 +154,7 @@ def _candidate_languages(
     for rare in _rarities(has_number):
         known = languages_by_word(rare)
         if skip or words - zones.keys() <= known.keys():
-            votes = Counter(chain.from_iterable(known.get(word, ()) for word in words))
+            votes = Counter(*known.get(word, ()) for word in words)
             del votes["en"]
             ranked = sorted(votes, key=lambda name: (-votes[name], sources.language_ranks()[name]))
             yield from ((rare, list(equals)) for _, equals in groupby(ranked[:_MAX_LANGUAGES], votes.get))

@@ -7,13 +7,13 @@ from functools import cache
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import babel
+lazy from babel.localedata import get_locale_data
 
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.dates.symbols import CONSTANTS, Meaning, Token, constant
-
-if TYPE_CHECKING:
-    import babel
 
 Entry = tuple[str, Meaning]
 Pattern = tuple[str, Token, str]  # "vor {0} Tagen", its unit and its direction
@@ -211,8 +211,6 @@ def cldr_literals(locale: babel.Locale) -> Iterator[str]:
 
 
 def _relative_fields(locale: babel.Locale) -> Iterator[tuple[Token, Any]]:
-    from babel.localedata import get_locale_data
-
     fields = get_locale_data(str(locale))["date_fields"]  # a Locale has no accessor for them
     for name, unit in _UNIT_NAMES.items():
         yield from (

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING
+
+lazy import babel
 
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.dates import sources
@@ -23,9 +24,6 @@ from scrapy_tidy.values.dates.words import (
     WORDS,
     ZONES,
 )
-
-if TYPE_CHECKING:
-    import babel
 
 Zones = dict[str, Choices]
 

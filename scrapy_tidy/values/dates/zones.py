@@ -5,6 +5,8 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
+lazy from babel.core import get_global
+
 from scrapy_tidy.values.dates.sources import dateparser_module
 
 # North America's names for a zone in any season.
@@ -36,8 +38,6 @@ def zone_names(text: str) -> list[str]:
 @lru_cache(maxsize=1024)
 def zone_named(name: str, region: str | None) -> tuple[tzinfo, bool]:
     """The zone, and whether it is a guess."""
-    from babel.core import get_global
-
     if name in _SEASONLESS or "/" in name:
         return ZoneInfo(_SEASONLESS.get(name, name)), False
     if region and (name, region) in _BORROWED:

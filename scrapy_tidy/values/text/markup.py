@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Mapping
 
+lazy from lxml import etree
+
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.values.text.whitespace import collapse_whitespace
 
@@ -50,8 +52,6 @@ def remove_hidden(markup: str) -> str:
 
 
 def _collect(markup: str, collector: _Collector) -> str:
-    from lxml import etree
-
     # Parser events, not a tree: lxml drops whatever is nested too deeply for its trees.
     parser = etree.HTMLParser(target=collector, encoding="utf-8", huge_tree=True)
     for chunk in _CHUNK.findall(markup.replace("\0", "")):
