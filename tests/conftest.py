@@ -2,6 +2,7 @@ import pytest
 
 from tests.crawling import Crawls, serving
 from tests.redis_server import running_redis
+from tests.runs.engine import Engine
 
 
 @pytest.fixture
@@ -19,6 +20,13 @@ def crawl(tmp_path, site):
 def _in_scratch_folder(tmp_path, monkeypatch):
     """Rejects files and spools default to the working folder."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _closing_engines():
+    yield
+    while Engine.made:
+        Engine.made.pop().close()
 
 
 @pytest.fixture

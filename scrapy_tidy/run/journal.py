@@ -220,18 +220,23 @@ class Journal:
             if self.path and not self.path.exists():
                 self.path.touch(0o600)  # it may be in a folder that others can read
             db = sqlite3.connect(self.path or "", isolation_level=None, check_same_thread=False)
-            db.execute("PRAGMA synchronous = OFF")  # enough to survive a kill, though not a power cut
-            [version] = db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise OutputError(
-                    f"The journal {self.path} has format {version}. Use the release that wrote it."
-                )
-            if not version and db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                raise OutputError(f"{self.path} is a database, but no journal.")
-            if version in _UPGRADES:
-                db.executescript(f"BEGIN; {_UPGRADES[version]} {_TABLES} COMMIT;")
+            try:
+                self._prepare(db)
+            except BaseException:
+                db.close()
+                raise
             self._connection = db
         return self._connection
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        db.execute("PRAGMA synchronous = OFF")  # enough to survive a kill, though not a power cut
+        [version] = db.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise OutputError(f"The journal {self.path} has format {version}. Use the release that wrote it.")
+        if not version and db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise OutputError(f"{self.path} is a database, but no journal.")
+        if version in _UPGRADES:
+            db.executescript(f"BEGIN; {_UPGRADES[version]} {_TABLES} COMMIT;")
 
     def _value(self, query: str) -> Any:
         with self._explained():

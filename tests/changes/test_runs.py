@@ -3,8 +3,6 @@
 import csv
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,15 +13,11 @@ from scrapy_tidy.changes.proof import FAILURES, NO_ITEMS, Coverage, Proof
 from scrapy_tidy.errors import SettingsError, TidyError
 from tests import stored
 from tests.changes.conftest import brief, saved
+from tests.sqlite import query
 
 
 def product(name, price=5, site="a.example"):
     return {"name": name, "price": price, "url": f"https://{site}/{name}"}
-
-
-def query(path, statement):
-    with closing(sqlite3.connect(path)) as db, db:
-        return db.execute(statement).fetchall()
 
 
 def test_a_failed_run_moves_nothing(day):

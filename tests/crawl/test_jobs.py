@@ -4,11 +4,11 @@ import json
 import pickle
 import shutil
 import signal
-import sqlite3
 
 import pytest
 
 from tests.crawling import FIVE_PIPELINES, wait_until
+from tests.sqlite import query
 
 # The second page proves the date order of the fourth.
 PAGES = [
@@ -89,10 +89,10 @@ def test_the_keys_of_held_items_are_committed_when_the_job_ends(crawl, job):
     settings = {"TIDY_SORT": "size", "TIDY_DEDUP_STORE": "sqlite:///keys.db"}
     count = "SELECT count(stored) FROM tidy_keys"
     job("-O", "out.jsonl", *PAUSE, **settings)
-    assert sqlite3.connect("keys.db").execute(count).fetchone() == (0,)
+    assert query("keys.db", count) == [(0,)]
     job("-O", "out.jsonl", **settings)
     assert skus(crawl.jsonl("out.jsonl")) == "bdeca"
-    assert sqlite3.connect("keys.db").execute(count).fetchone() == (5,)
+    assert query("keys.db", count) == [(5,)]
 
 
 @pytest.mark.parametrize(("sort", "expected"), [("size", "bdeca"), ("", "abcde")])

@@ -1,7 +1,6 @@
 """One behaviour for every store, through the engine."""
 
 import json
-import sqlite3
 import sys
 import time
 from itertools import permutations
@@ -20,6 +19,7 @@ from scrapy_tidy.fields.settings import parse_options
 from scrapy_tidy.transform import run_pipeline
 from tests.redis_server import PASSWORD
 from tests.runs.engine import Engine
+from tests.sqlite import query
 
 A, B, CHANGED_A = {"id": "a", "n": 1}, {"id": "b", "n": 1}, {"id": "a", "n": 2}
 
@@ -140,7 +140,7 @@ def test_another_format_is_refused(store):
         with Redis.from_url(store) as client:
             client.set("tidy:tidy:format", 99)
     else:
-        sqlite3.connect("keys.db").executescript("UPDATE tidy_format SET version = 99")
+        query("keys.db", "UPDATE tidy_format SET version = 99")
     with pytest.raises(SettingsError, match="has format 99"):
         run(store, [A])
 
@@ -293,7 +293,7 @@ def test_a_delivered_record_leaves_one_row(store):
         with Redis.from_url(store) as client:
             assert len(client.keys("tidy:tidy:*:*")) == 2
     else:
-        assert sqlite3.connect("keys.db").execute("SELECT count(*) FROM tidy_keys").fetchone() == (2,)
+        assert query("keys.db", "SELECT count(*) FROM tidy_keys") == [(2,)]
 
 
 @pytest.mark.parametrize("kinds", [["pubsub"], ["normal"], ["pubsub", "normal"]])

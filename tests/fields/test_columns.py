@@ -4,13 +4,13 @@ import pytest
 
 from scrapy_tidy.fields.settings import parse_options
 from scrapy_tidy.run.records import normalize_records
-from scrapy_tidy.run.run import Run
+from tests.runs.engine import Engine
 
 
 def cleaned(columns, **options):
     """The last column once cleaned, and the tally of its field."""
     records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    run = Run(parse_options(**options), has_clock=False)
+    run = Engine(parse_options(**options), has_clock=False)
     *_, name = columns
     return [entry.record[name] for entry in normalize_records(run, records)], run.tally.fields[name]
 

@@ -3,13 +3,12 @@
 import csv
 import doctest
 import json
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 from openpyxl import load_workbook
 
 from tests.guide.conftest import SITES, Page
+from tests.sqlite import query
 
 
 def shown(cell):
@@ -26,11 +25,6 @@ def rows_of(path):
 
 def assert_shows(table, rows):
     assert [{name: row[name] for name in table[0]} for row in rows] == table
-
-
-def query(path, sql):
-    with closing(sqlite3.connect(path)) as database:
-        return database.execute(sql).fetchall()
 
 
 def test_the_first_crawl(project):

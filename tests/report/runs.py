@@ -6,12 +6,12 @@ from pathlib import Path
 from scrapy_tidy.fields.settings import parse_options
 from scrapy_tidy.run.ending import Delivery, Ending
 from scrapy_tidy.run.records import settle_records
-from scrapy_tidy.run.run import Run
+from tests.runs.engine import Engine
 
 
 def conclude(records, page=None, *, counts=None, **options):
     """`counts` sets what only a store, a merge or a writer would have counted."""
-    run = Run(parse_options(**options), has_clock=False)
+    run = Engine(parse_options(**options), has_clock=False)
     ending = Ending(run)
     for name, count in (counts or {}).items():
         setattr(run.tally, name, count)

@@ -9,6 +9,12 @@ from scrapy_tidy.run.steps import NORMALIZE
 
 
 class Engine(Run):
+    made = []  # A fixture closes them after each test.
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.made.append(self)
+
     @classmethod
     def for_files(cls, options):
         return cls(options, has_clock=False)

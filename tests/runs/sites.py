@@ -5,8 +5,8 @@ import random
 from scrapy_tidy import Page
 from scrapy_tidy.fields.settings import parse_options
 from scrapy_tidy.run.entry import DELIVERED, Entry, Origin
-from scrapy_tidy.run.run import Run
 from scrapy_tidy.run.steps import NORMALIZE, STEPS
+from tests.runs.engine import Engine
 
 SITES = [
     ("shop.example", "de-DE"),
@@ -42,7 +42,7 @@ def pages(seed, count=12):
 
 def first_pass(pages, fields=None):
     """The run, and its entries as the pipelines pass them on."""
-    run, entries = Run(parse_options(fields=fields)), []
+    run, entries = Engine(parse_options(fields=fields)), []
     for url, language, records in pages:
         for record in records:
             entries.append(entry := Entry(record, Page(url, language=language or None)))
