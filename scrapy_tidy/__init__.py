@@ -1,12 +1,12 @@
 """Turn what a Scrapy spider scrapes into data fit to deliver."""
 
-from scrapy_tidy.delivery.destinations import DESTINATIONS
-from scrapy_tidy.formats.registry import BY_ANY_NAME
 lazy from scrapy_tidy import exporters, processors  # noqa: F401
 lazy from scrapy_tidy.addon import Addon
 lazy from scrapy_tidy.api import Tidy
+lazy from scrapy_tidy.delivery.destinations import FEED_STORAGES
 lazy from scrapy_tidy.errors import SettingsError, TidyError
 lazy from scrapy_tidy.fields.page import Page
+lazy from scrapy_tidy.formats.registry import FEED_EXPORTERS
 lazy from scrapy_tidy.loaders import (
     ArticleLoader,
     ContactLoader,
@@ -36,14 +36,6 @@ lazy from scrapy_tidy.pipelines import (
     ValidationPipeline,
     WhitespacePipeline,
 )
-
-FEED_EXPORTERS = {
-    name: f"scrapy_tidy.exporters.{format.exporter}"
-    for name, format in BY_ANY_NAME.items()
-    if format.exporter
-}
-
-FEED_STORAGES = {scheme: entry.storage for scheme, entry in DESTINATIONS.items()}
 
 __all__ = [
     "FEED_EXPORTERS",

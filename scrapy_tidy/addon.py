@@ -2,7 +2,8 @@
 
 from scrapy.settings import BaseSettings
 
-from scrapy_tidy import FEED_EXPORTERS, FEED_STORAGES
+from scrapy_tidy.delivery.destinations import FEED_STORAGES
+from scrapy_tidy.formats.registry import FEED_EXPORTERS
 from scrapy_tidy.pipelines import PIPELINES
 
 # All are below 300, which Scrapy's template gives a project's own pipeline, so that one sees finished items.

@@ -59,6 +59,5 @@ def test_no_import_points_up():
 
 
 def test_no_import_goes_in_a_circle():
-    # The package itself names its public modules only lazily.
-    graph = {module: set(imports(module)) & set(MODULES) for module in MODULES if module != "scrapy_tidy"}
+    graph = {module: set(imports(module)) & set(MODULES) for module in MODULES}
     assert set(TopologicalSorter(graph).static_order()) == set(MODULES)

@@ -41,6 +41,7 @@ class DatabaseFeed:
     """
 
     stored_up_to = 0  # The end of the run may need any entry again.
+    unmended_up_to = 0  # It can take any row back.
 
     def __init__(
         self,

@@ -51,6 +51,7 @@ class Feed:
         self.stored_names: list[str] = []
         self.notes: list[str] = []
         self.is_withheld = False  # it was not written, so that an earlier run's rows stay
+        self.unmended_up_to = 0  # the last entry whose row it could not take back
         self._unstored: dict[Output, None] = {}
         self._files: list[LocalFile] = []  # that have something beside them to clean up
         self._lock: WriterLock | None = None
@@ -232,13 +233,14 @@ class Feed:
         """If the end of the run has changed rows that the open file holds, start it over."""
         first_id = output.first_id if output.file else self._next_first_id
         kept = journal.count_changed(self.progress.began_after, first_id - 1)
+        self.unmended_up_to = first_id - 1
         if changed := journal.count_changed(first_id - 1, self._last_id):
             if self._can_rewrite(output):
                 self.abandon()
                 self._is_rewrite, self._goes_on, self._last_id = True, False, first_id - 1
                 self._route = self._new_route(output.local)
             else:
-                kept += changed
+                kept, self.unmended_up_to = kept + changed, self._last_id
         if kept:
             rows = f"{'at least ' if journal.removed_up_to else ''}{counted(kept, 'row')}"
             self.notes.append(

@@ -105,6 +105,8 @@ class Feeds:
         finally:
             if self._scrapy_feeds:
                 await self._scrapy_feeds.close(routes)
+        if journal:
+            journal.unmended_up_to = min((feed.unmended_up_to for feed in self._feeds), default=0)
         for file in self._files if is_good else ():
             file.note_stale_batches()
         for database in self._databases:

@@ -64,6 +64,11 @@ def as_later(claim: bytes) -> bytes:
     return claim[TWIN] + claim[CONTENT] + claim[KEY] + LATER + claim[STANDING.stop :]
 
 
+def revised(old: bytes, new: bytes) -> bytes:
+    """The claim for a record's `new` reading, which was made without knowing the records before it."""
+    return as_later(new) if (old[STANDING], new[STANDING], old[TWIN]) == (LATER, FIRST, new[KEY]) else new
+
+
 def old_rows(claim: bytes) -> list[bytes]:
     return [claim[at : at + ROW_SIZE] for at in range(STANDING.stop, len(claim), ROW_SIZE)]
 

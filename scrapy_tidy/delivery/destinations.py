@@ -59,6 +59,7 @@ DESTINATIONS = {
     "mongodb": Destination(_MONGODB, "mongodb", _DATABASE_STORAGE, readable=True),
     "mongodb+srv": Destination(_MONGODB, "mongodb", _DATABASE_STORAGE, readable=True),
 }
+FEED_STORAGES = {scheme: entry.storage for scheme, entry in DESTINATIONS.items()}
 
 DEFAULT_TABLE = "items"
 

@@ -58,6 +58,11 @@ _TABLE = (
 FORMATS = {format.name: format for format in _TABLE}
 BY_ANY_NAME = {name: format for format in _TABLE for name in (format.name, *format.aliases)}
 READABLE = {name: format for name, format in BY_ANY_NAME.items() if format.reader}
+FEED_EXPORTERS = {
+    name: f"scrapy_tidy.exporters.{format.exporter}"
+    for name, format in BY_ANY_NAME.items()
+    if format.exporter
+}
 
 
 def format_named(name: str) -> str:

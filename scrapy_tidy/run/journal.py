@@ -61,6 +61,7 @@ class Journal:
         self._waiting_bytes = 0
         self._last_page: tuple[Page | None, bytes | None] = None, None
         self.last_id = self.removed_up_to = 0
+        self.unmended_up_to = 0  # every output has the entries up to this one as they were first delivered
         if path and path.exists():
             self.removed_up_to = self._value("SELECT up_to FROM removed")
             self.last_id = self._value("SELECT max(id) FROM items") or self.removed_up_to
@@ -149,9 +150,10 @@ class Journal:
             return self._entry(self._db().execute(query, [id]).fetchone())
 
     def claims(self) -> Iterator[bytes]:
-        """Of the delivered entries."""
-        wanted = f"{_FATE} IS NULL AND {_CLAIM} IS NOT NULL"
-        query = f"SELECT id, {_CLAIM} FROM {_ENTRIES} WHERE id > ? AND {wanted} ORDER BY id"
+        """Of the delivered entries, as the outputs have them."""
+        is_unmended = f"id <= {self.unmended_up_to:d} AND items.fate IS NULL"
+        claim = f"CASE WHEN {is_unmended} THEN items.claim WHEN {_FATE} IS NULL THEN {_CLAIM} END"
+        query = f"SELECT id, {claim} FROM {_ENTRIES} WHERE id > ? AND {claim} IS NOT NULL ORDER BY id"
         return (claim for (claim,) in self._pages(query, 0))
 
     def count_delivered(self) -> int:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from itertools import batched
 
+from scrapy_tidy.dedup.claims import revised
 from scrapy_tidy.dedup.verdicts import Group, Held
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Adapter, Record, as_plain, value_at
@@ -110,10 +111,11 @@ def _revise_all(run: Run, journal: Journal, may_restore: bool) -> None:
 
 
 def _revise_the_rest(run: Run, journal: Journal) -> None:
-    """Some entries have left the journal, so neither the counts nor the duplicates can be made afresh."""
-    steps, names = run.settled_steps(), run.steps_but_dedup
-    for old, new in steps.replay_all(names, journal.entries(fates=[DELIVERED])):
-        new.claim = old.claim
+    """Some entries have left the journal, so the counts and the duplicates of those can't be made afresh."""
+    for old, new in run.settled_steps().replay_all(run.step_names, journal.entries(fates=[DELIVERED])):
+        if old.claim and new.claim:
+            new.claim = revised(old.claim, new.claim) if old.origin else old.claim
+        _ask_store_again(run, old, new)
         if new.fate != DELIVERED:
             run.count_anew(new)
         _save_revision(run, journal, old, new)

@@ -133,6 +133,25 @@ def test_rows_that_cannot_be_taken_back_are_counted_and_the_advice_works(crawl):
     assert "add to TIDY_FIELDS" not in second.log
 
 
+@pytest.mark.parametrize("keys", [{}, {"TIDY_DEDUP_KEYS": "name"}, {"TIDY_MODE": "list"}])
+def test_a_store_gets_the_key_of_a_row_that_was_mended_in_the_last_batch(crawl, keys):
+    pages = [[{"name": name} for name in "XYZ"], [{"name": "W"}], *LATE]
+    for run, wanted in (("first", SETTLED), ("second", [])):
+        feeds = {f"{run}-%(batch_id)d.jsonl": {"batch_item_count": 4}}
+        settings = keys | {"FEEDS": feeds, "TIDY_DEDUP_STORE": "sqlite:///keys.db"}
+        assert crawl(pages, settings=settings, delay=0.4).code == 0  # the first batch has left the journal
+        rows = [row for path in sorted(crawl.folder.glob(f"{run}-*")) for row in crawl.jsonl(path.name)]
+        assert [{name: row[name] for name in SETTLED[0]} for row in rows if "range" in row] == wanted
+        assert len(rows) == (6 if wanted else 0)
+
+
+def test_a_row_that_was_mended_too_late_comes_with_the_next_run(crawl):
+    settings = {"TIDY_DEDUP_STORE": "sqlite:///keys.db", "TIDY_DEDUP_KEYS": "name"}
+    first, second = (crawl(LATE, "-o", "-:jsonl", settings=settings).output.splitlines() for _ in range(2))
+    assert [json.loads(line)["range"] for line in first] == [106, "Van"]
+    assert [json.loads(line)["added"] for line in second] == ["2026-04-03"]
+
+
 def test_no_one_locale_is_advised_for_pages_in_several(crawl):
     pages = [
         ("http://shop.example/en", "en-GB", [{"price": "£1,384"}, {"price": "£2.50"}]),
