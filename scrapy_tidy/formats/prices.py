@@ -14,18 +14,17 @@ _CURRENCY_CODE = re.compile(r"[A-Z]{3}")
 def currency_of(field: str, record: Record) -> str | None:
     """The currency that cleaning put beside a field. None if the field is no price."""
     for sibling in _currency_fields(field):
-        code = exact_value(record, sibling)
+        code = exact_value(record, sibling) if "." in sibling else record.get(sibling)
         if isinstance(code, str):
             return code if _CURRENCY_CODE.fullmatch(code) else None
     return None
 
 
-def decimals_to_show(amount: float | Decimal, currency: str) -> int:
+def decimals_to_show(amount: str, currency: str) -> int:
     """The currency's usual decimals, or more where the amount has more: a unit price may be $0.184."""
-    usual = _usual_decimals(currency)
-    if not isinstance(amount, Decimal) and round(amount, usual) == amount:
-        return usual
-    return max(usual, len(f"{Decimal(str(amount)):f}".partition(".")[2].rstrip("0")))
+    if "e" in amount or "E" in amount:
+        amount = f"{Decimal(amount):f}"
+    return max(_usual_decimals(currency), len(amount.partition(".")[2].rstrip("0")))
 
 
 @lru_cache(maxsize=20_000)

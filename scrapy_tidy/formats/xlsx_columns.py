@@ -1,19 +1,11 @@
 """What the XLSX writer learns of a column as rows pass: how wide it must be, and whether it holds links."""
 
 import re
+from decimal import Decimal
 from unicodedata import east_asian_width
-from urllib.parse import quote
 
 _MIN_WIDTH, _MAX_WIDTH = 8, 60
 _MARGIN = 2
-_MAX_URL = 2079
-
-# Excel calls a whole workbook damaged for one address that it can't parse, so the host must be plain.
-_ORIGIN = r"https?://[A-Za-z0-9][\w-]*+(?:\.[\w-]++)*+\.?(?::[1-5]?\d{1,4})?"
-_SAFE = r"\w/:?@!$&'()*+,;=.~-"
-_PLAIN_URL = re.compile(rf"{_ORIGIN}(?:[/?][{_SAFE}]*+)?", re.ASCII)
-_WEB_URL = re.compile(rf"{_ORIGIN}(?:[/?#][^ ]*)?", re.ASCII)
-_NEEDS_QUOTING = re.compile(rf"[^#%{_SAFE}]+|%(?![0-9A-Fa-f]{{2}})", re.ASCII)
 _NAME_OF_LINKS = re.compile(r"(?i:url|link|href|website)(?![a-rt-z])")
 
 
@@ -27,6 +19,10 @@ class SheetColumn:
         self.is_raw = str(field).rpartition(".")[2].startswith("raw_")
         self.width = _MIN_WIDTH
         self.longest_text = 0
+        self._prices: tuple[float | Decimal, float | Decimal] = (
+            -99,
+            999,
+        )  # between these, they are known to fit
         self.text_count = self.url_count = 0
         # The style of its URLs, whose look is settled after the last row.
         self.url_style = ""
@@ -42,22 +38,17 @@ class SheetColumn:
         if digits + _MARGIN > self.width:
             self.width = min(round(digits) + _MARGIN, _MAX_WIDTH)
 
+    def fit_price(self, amount: float | Decimal, decimals: int) -> None:
+        lowest, highest = self._prices
+        if decimals != 2 or not lowest <= amount <= highest:
+            self.fit(len(f"{amount:,.{decimals}f}"))
+            if decimals == 2:
+                self._prices = min(lowest, amount), max(highest, amount)
+
     def fit_text(self, text: str) -> None:
         self.longest_text = max(self.longest_text, len(text))
         if self.width < _MAX_WIDTH:
             self.fit(_text_width(text))
-
-
-def link_target(text: str) -> str | None:
-    """The address for a link, if the text is one http or https URL that Excel can hold."""
-    if len(text) > _MAX_URL:
-        return None
-    if _PLAIN_URL.fullmatch(text):
-        return text
-    if not (_WEB_URL.fullmatch(text) and text.isprintable()):
-        return None
-    target = _NEEDS_QUOTING.sub(lambda found: quote(found[0], safe=""), text)
-    return target if len(target) <= _MAX_URL and target.count("#") < 2 else None
 
 
 def _text_width(text: str) -> float:

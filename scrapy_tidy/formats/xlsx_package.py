@@ -34,7 +34,7 @@ class Sheet:
     rows: IO[bytes]
     """The XML of its rows, from row 2 on."""
     row_count: int = 0
-    links: Callable[[], Iterable[tuple[str, str]]] = tuple
+    links: Callable[[], Iterable[Sequence[str]]] = tuple
     """Gives the place and the address of each link."""
 
 
@@ -167,6 +167,6 @@ def _relationships(targets: Iterable[tuple[str, str]]) -> Iterator[str]:
     yield f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
     for number, (target, kind) in enumerate(targets, 1):
         mode = ' TargetMode="External"' if kind == "hyperlink" else ""
-        link = f'Type="{_RELATIONS}/{kind}" Target="{escape_xml(target)}"{mode}'
-        yield f'<Relationship Id="rId{number}" {link}/>'
+        target = target.replace("&", "&amp;")  # A link's address has no other markup.
+        yield f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="{target}"{mode}/>'
     yield "</Relationships>"

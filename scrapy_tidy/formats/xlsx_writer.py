@@ -16,7 +16,8 @@ from scrapy_tidy.formats.moments import moment_of
 from scrapy_tidy.formats.plain import cut_to_units, to_joined_text, to_utf8
 from scrapy_tidy.formats.prices import currency_of, decimals_to_show
 from scrapy_tidy.formats.records import Record
-from scrapy_tidy.formats.xlsx_columns import SheetColumn, link_target
+from scrapy_tidy.formats.xlsx_columns import SheetColumn
+from scrapy_tidy.formats.xlsx_links import Links
 from scrapy_tidy.settings import converters
 
 logger = logging.getLogger(__name__)
@@ -27,9 +28,11 @@ MAX_COLUMNS = 16_384
 MAX_CELL = 32_767
 SHEET_LINKS = 65_530
 _MAX_DIGITS = 15
+_LARGEST = 10**_MAX_DIGITS
 _MAX_SHEET_NAME = 31
 
 _EPOCH = datetime(1899, 12, 30)
+_EPOCH_DAY = _EPOCH.toordinal()
 # Excel has no dates before 1900, and takes that year for a leap year.
 _FIRST_DAY = date(1900, 3, 1).toordinal()
 _DAY = timedelta(days=1)
@@ -84,12 +87,14 @@ class XlsxWriter(Writer, format="xlsx"):
         self._measures_all_text = count <= 200 or count % 100 == 0
         number = str(count + 1)
         cells = []
-        for column, value in zip(self._sheet_columns, row, strict=False):
-            if type(value) is str and value[4:5] != "-":  # The commonest case: text that is no date.
-                style = styles.STAYS_TEXT if value[:1] in _RETYPED else ""
-                cells.append(self._text_cell(column.letters + number, value, column, style))
+        for column, value in zip(self._sheet_columns, row):  # noqa: B905
+            kind = type(value)
+            if kind is str:
+                cells.append(self._text_cell(column.letters + number, value, column))
+            elif (kind is float and isfinite(value)) or (kind is int and -_LARGEST < value < _LARGEST):
+                cells.append(_number_cell(column.letters + number, value, column, record))
             elif value is not None:
-                cells.append(self._cell(column.letters + number, value, column, record))
+                cells.append(self._other_cell(column.letters + number, value, column, record))
         # Readers pass over a row that has no cell.
         content = "".join(cells) or f'<c r="A{number}"{styles.STAYS_TEXT}/>'
         self._sheet.rows.write(to_utf8(f'<row r="{number}">{content}</row>'))
@@ -118,9 +123,8 @@ class XlsxWriter(Writer, format="xlsx"):
         number, given = len(self._sheets) + 1, self._options.get("sheet_name")
         suffix = f" ({number})" if self._sheets else ""
         name = cut_to_units(given, _MAX_SHEET_NAME - len(suffix)) + suffix if given else f"Sheet{number}"
-        self._urls = self._temporary_file()  # A line for each: its place and its address.
-        self._links_left = SHEET_LINKS if self._options.get("links", True) else 0
-        self._sheet = package.Sheet(name, self._temporary_file(), links=partial(self._links_in, self._urls))
+        self._links = Links(self._temporary_file(), SHEET_LINKS if self._options.get("links", True) else 0)
+        self._sheet = package.Sheet(name, self._temporary_file(), links=partial(self._linked, self._links))
         self._sheets.append(self._sheet)
 
     def _add_columns(self) -> None:
@@ -128,40 +132,33 @@ class XlsxWriter(Writer, format="xlsx"):
             letters = package.column_letters(len(self._sheet_columns))
             self._sheet_columns.append(SheetColumn(heading, self._field_under.get(heading, heading), letters))
 
-    def _links_in(self, urls: IO[bytes]) -> Iterator[tuple[str, str]]:
-        linked = {column.letters for column in self._url_columns if column.has_links}
-        urls.seek(0)
-        for line in urls:
-            place, target = line.decode().split()
-            if place.rstrip("0123456789") in linked:
-                yield place, target
+    def _linked(self, links: Links) -> Iterator[list[str]]:
+        return links.in_columns({column.letters for column in self._url_columns if column.has_links})
 
-    def _cell(self, place: str, value: Any, column: SheetColumn, record: Record) -> str:
-        kind = type(value)
-        if kind is str:
-            moment = moment_of(value)
-            typed = moment and _date_cell(place, moment, column)
-            return typed or self._text_cell(place, value, column, styles.STAYS_TEXT)
-        if kind is bool:
-            return f'<c r="{place}"{styles.BOOLEAN} t="b"><v>{value:d}</v></c>'
-        if kind is float and not isfinite(value):
+    def _other_cell(self, place: str, value: Any, column: SheetColumn, record: Record) -> str:
+        if type(value) is bool:
+            return f'<c r="{place}"{styles.BOOLEAN} t="b"><v>{"01"[value]}</v></c>'
+        if type(value) is float:  # It is not finite.
             return ""
-        if (
-            kind is float
-            or (kind is int and abs(value) < 10**_MAX_DIGITS)
-            or (isinstance(value, Decimal) and _fits(value))
-        ):
-            return _number_cell(place, value, column, currency_of(column.field, record))
+        if isinstance(value, Decimal) and _fits(value):
+            return _number_cell(place, value, column, record)
         typed = _date_cell(place, value, column) if isinstance(value, date) else None
         return typed or self._text_cell(place, to_joined_text(value, self._join), column, styles.STAYS_TEXT)
 
-    def _text_cell(self, place: str, text: str, column: SheetColumn, style: str) -> str:
-        column.text_count += 1
-        if text.startswith(("http://", "https://")):
+    def _text_cell(self, place: str, text: str, column: SheetColumn, style: str = "") -> str:
+        """Text that comes with no `style` becomes a date if it is one."""
+        first, length = text[:1], len(text)
+        if first in _RETYPED:
+            moment = not style and text[4:5] == "-" and moment_of(text)
+            if moment and (typed := _date_cell(place, moment, column)):
+                return typed
+            style = styles.STAYS_TEXT
+        elif first == "h" and text.startswith(("http://", "https://")):
             style = self._url_style(place, text, column)
-        if len(text) > column.longest_text or self._measures_all_text:
+        column.text_count += 1
+        if length > column.longest_text or self._measures_all_text:
             column.fit_text(text)
-        if len(text) > MAX_CELL // 2 and len(shown := cut_to_units(text, MAX_CELL)) < len(text):
+        if length > MAX_CELL // 2 and len(shown := cut_to_units(text, MAX_CELL)) < length:
             text = shown
             self._cut.append(column.field)
         return package.string_cell(place, text, style)
@@ -169,13 +166,11 @@ class XlsxWriter(Writer, format="xlsx"):
     def _url_style(self, place: str, text: str, column: SheetColumn) -> str:
         """Keep a URL for the sheet's list of links, if it can be one."""
         column.url_count += 1
-        if not (self._links_left and not column.is_raw and (target := link_target(text))):
+        if column.is_raw or not self._links.add(place, text):
             return ""
         if not column.url_style:
             column.url_style = styles.extra_style(len(self._url_columns))
             self._url_columns.append(column)
-        self._urls.write(f"{place} {target}\n".encode())
-        self._links_left -= 1
         return column.url_style
 
     def _report_cuts(self, record: Record, row: list[Any]) -> None:
@@ -189,13 +184,12 @@ class XlsxWriter(Writer, format="xlsx"):
         self._cut = []
 
 
-def _number_cell(place: str, number: float | Decimal, column: SheetColumn, currency: str | None) -> str:
-    text, style = str(number), ""
-    decimals = decimals_to_show(number, currency) if currency and abs(number) < 10**_MAX_DIGITS else None
+def _number_cell(place: str, number: float | Decimal, column: SheetColumn, record: Record) -> str:
+    text, style, currency = str(number), "", currency_of(column.field, record)
+    decimals = decimals_to_show(text, currency) if currency and abs(number) < _LARGEST else None
     if decimals is not None and decimals <= styles.MAX_DECIMALS:
         style = styles.PRICE[decimals]
-        if not -100 < number < 1000 or decimals > 2:  # Smaller prices fit any column.
-            column.fit(len(f"{number:,.{decimals}f}"))
+        column.fit_price(number, decimals)
     elif type(number) is int and len(text) > 6:
         style = styles.ALL_DIGITS  # Or it could show as 4.00638E+12.
         column.fit(len(text))
@@ -206,14 +200,14 @@ def _number_cell(place: str, number: float | Decimal, column: SheetColumn, curre
 
 def _date_cell(place: str, moment: date, column: SheetColumn) -> str | None:
     """None where a date cell would lose something: it has no zone, and is exact to the millisecond."""
-    if moment.toordinal() < _FIRST_DAY:
+    if (day := moment.toordinal()) < _FIRST_DAY:
         return None
     if not isinstance(moment, datetime):
-        column.fit(len("2026-02-25"))
-        return f'<c r="{place}"{styles.DATE}><v>{moment.toordinal() - _EPOCH.toordinal()}</v></c>'
+        column.fit(10)  # 2026-02-25
+        return f'<c r="{place}"{styles.DATE}><v>{day - _EPOCH_DAY}</v></c>'
     if moment.tzinfo or moment.microsecond % 1000:
         return None
-    column.fit(len("2026-02-25 14:30:00"))
+    column.fit(19)  # 2026-02-25 14:30:00
     return f'<c r="{place}"{styles.DATETIME}><v>{(moment - _EPOCH) / _DAY!r}</v></c>'
 
 
