@@ -13,7 +13,7 @@ from scrapy_tidy.values.dates.iso import from_timestamp, read_machine_form, time
 from scrapy_tidy.values.dates.languages import read_shape
 from scrapy_tidy.values.dates.order import choose
 from scrapy_tidy.values.dates.persian import to_gregorian
-from scrapy_tidy.values.dates.resolve import BUDDHIST_YEARS, Date, Resolver
+from scrapy_tidy.values.dates.resolve import BUDDHIST_YEARS, Date, Resolver, new_date
 from scrapy_tidy.values.dates.symbols import CONSTANTS
 from scrapy_tidy.values.digits import MAX_TYPED_LENGTH, fold_digits
 from scrapy_tidy.values.locales import UNKNOWN, Locale
@@ -62,7 +62,7 @@ def read_date(
     except ValueError:
         iso = None
     if iso and _is_gregorian(iso, locale):
-        return Date(iso)
+        return new_date((iso, None, None, False, None, False))
 
     encoded = text.encode(errors="replace")
     shape = read_shape(encoded.translate(_TO_SHAPE), locale, whole)

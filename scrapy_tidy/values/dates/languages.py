@@ -48,7 +48,9 @@ class Shape(NamedTuple):
 @lru_cache(maxsize=8192)
 def read_shape(encoded: bytes, locale: Locale, whole: bool) -> Shape | None:
     """`encoded` is a text with every digit turned to 0, so a whole column has only a few of them."""
-    text = _ZONE_IN_FULL.sub("", encoded.decode(errors="replace"))
+    text = encoded.decode(errors="replace")
+    if ")" in text:
+        text = _ZONE_IN_FULL.sub("", text)
     place = _ZONE_BY_PLACE.search(text) if "/" in text else None
     if place:
         text = f"{text[: place.start()]} Z"

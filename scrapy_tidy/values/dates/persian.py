@@ -12,6 +12,7 @@ _MONTHS = (
     *("مهر میزان", "آبان ابان عقرب", "آذر اذر قوس", "دی جدی", "بهمن دلو", "اسفند حوت"),
 )
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
+_ARABIC = lazy_regex("[\u0600-\u06ff]")
 _YEAR = r"(?<!\d)(?P<year>13\d\d|14[0-2]\d)(?!\d)"  # later years are more likely of the lunar calendar
 _MONTH = rf"(?P<month>{'|'.join(_MONTH_NUMBERS)})(?:[ \u200c]?ماه)?"
 _NAMED = lazy_regex(rf"(?<!\d)(?P<day>\d\d?)(?: ?ام)?[ /-]?{_MONTH}[ ,،/-]*{_YEAR}")
@@ -22,7 +23,9 @@ _EPOCH = 226_895  # 1 Farvardin of year 1, as `date.toordinal` counts, under the
 
 def to_gregorian(text: str, locale: Locale) -> str:
     """Digits alone are of this calendar only where it is in use. An impossible date stays as it is."""
-    if not text.isascii() and _NAMED.search(respelt := text.replace("ي", "ی")):  # Arabic's yeh for Persian's
+    if _ARABIC.search(text) and _NAMED.search(
+        respelt := text.replace("ي", "ی")
+    ):  # Arabic's yeh for Persian's
         text = _NAMED.sub(_rewrite, respelt)
     if locale.language in ("fa", "ps") or locale.region in ("IR", "AF"):
         return _DAY_FIRST.sub(_rewrite, _IN_DIGITS.sub(_rewrite, text))

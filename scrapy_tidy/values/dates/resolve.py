@@ -1,8 +1,10 @@
 """Places a date on the calendar, from the parts that the grammar found and the text's numbers."""
 
 from calendar import monthrange
-from datetime import date, datetime, time, timedelta, timezone, tzinfo
-from typing import NamedTuple
+from collections.abc import Callable
+from datetime import date, datetime, timedelta, timezone, tzinfo
+from functools import partial
+from typing import Any, NamedTuple
 
 from scrapy_tidy.values.dates.grammar import Clock, Point
 from scrapy_tidy.values.dates.iso import YEARS
@@ -23,6 +25,9 @@ class Date(NamedTuple):
     relative: bool = False  # it depends on `now`
     shows: str | None = None  # the order, "DMY" or "MDY", that the text proves
     lossy: bool = False  # words were skipped, which may say more
+
+
+new_date: Callable[[tuple[Any, ...]], Date] = partial(tuple.__new__, Date)  # twice as quick as `Date`
 
 
 class Resolver:
@@ -55,7 +60,7 @@ class Resolver:
         if end is None:
             first = self._day(start)
             text = _write(self._at(first, start.clock) if start.clock else first, start)
-            return tuple.__new__(Date, (text, None, self.guess, self.relative, None, False))  # twice as quick
+            return new_date((text, None, self.guess, self.relative, None, False))
         if end.is_time_only():
             first, last = self._hours(start, end)
         else:
@@ -167,9 +172,11 @@ class Resolver:
         if point.implied and self._looks_ahead(point):
             raise ValueError("a length of time")
         months = days = elapsed = 0.0
-        timed = False
+        timed, is_rounded = False, True
         for unit, factor, slot, (fraction, digits) in point.steps:
             amount = factor * (numbers[slot] + numbers[fraction] / 10**digits if digits else numbers[slot])
+            if not factor or unit == "D":
+                is_rounded = False
             if unit in "YO":
                 months += amount * 12 if unit == "Y" else amount
             elif unit in "KD":
@@ -185,7 +192,7 @@ class Resolver:
         if days:
             now += timedelta(0, days)
         if not timed:
-            if not point.clock and all(step.factor and step.unit in "YOK" for step in point.steps):
+            if is_rounded and not point.clock:
                 self.guess = "day"  # "2 years ago" is rounded
             return now.date()
         # Days go by the calendar, but hours by the time that passed, across a change of the clocks too.
@@ -203,7 +210,7 @@ class Resolver:
         fraction, digits = clock.fraction
         microsecond = numbers[fraction] * 10**6 // 10**digits if digits else 0
         zone = self._zone(clock) if clock.zone or clock.offset else self.zone
-        return datetime.combine(day, time(hour, minute, numbers[clock.second], microsecond), zone)
+        return datetime(day.year, day.month, day.day, hour, minute, numbers[clock.second], microsecond, zone)
 
     def _zone(self, clock: Clock) -> tzinfo:
         if clock.offset:
