@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 from itemloaders.utils import arg_to_iter
 from scrapy.loader import ItemLoader
@@ -20,13 +20,14 @@ _NO_INPUT_PROCESSOR = ItemLoader.default_input_processor
 _NO_OUTPUT_PROCESSOR = ItemLoader.default_output_processor
 
 
-class _Collected(NamedTuple):
+class _Collected:
     """What a loader, and those nested in it, have collected for each field."""
 
-    values: dict[str, list[Any]]
-    first_counts: dict[str, int]  # how many came from the field's first call; later ones are fallbacks
-    piece_counts: dict[str, int]  # how many of those are the text nodes beneath one element
-    replaced: set[str]
+    def __init__(self) -> None:
+        self.values: dict[str, list[Any]] = {}
+        self.first_counts: dict[str, int] = {}  # how many came from its first call; later ones are fallbacks
+        self.piece_counts: dict[str, int] = {}  # how many of those are the text nodes beneath one element
+        self.replaced: set[str] = set()
 
 
 class TidyLoader(ItemLoader):
@@ -48,10 +49,8 @@ class TidyLoader(ItemLoader):
             None if self.default_item_class is dict else {}, selector, response, parent, **context
         )
         self._item = self.context["item"] = item
-        self._own_processors = own_processors(cast("Any", type(self)), cast("Any", type(item)))
-        self._collected: _Collected = (
-            parent._collected if isinstance(parent, TidyLoader) else _Collected({}, {}, {}, set())
-        )
+        self._own_processors = own_processors(type(self), type(item))  # type: ignore[arg-type]
+        self._collected: _Collected = parent._collected if isinstance(parent, TidyLoader) else _Collected()
 
     @property
     def item(self) -> Any:
@@ -77,11 +76,11 @@ class TidyLoader(ItemLoader):
         value = self.get_value(value, *processors, re=re, **kw)
         if value is None:
             return self
-        values, first_counts, piece_counts, replaced = self._collected
+        collected = self._collected
         for name, each in ({field_name: value} if field_name else value).items():
-            for table in (values, first_counts, piece_counts):
+            for table in (collected.values, collected.first_counts, collected.piece_counts):
                 table.pop(name, None)
-            replaced.add(name)
+            collected.replaced.add(name)
             self._collect(name, each)
         return self
 
@@ -147,7 +146,7 @@ class TidyLoader(ItemLoader):
         return self
 
     def _collect(self, name: str, value: Any) -> None:
-        values, first_counts, piece_counts, _ = self._collected
+        values, first_counts = self._collected.values, self._collected.first_counts
         attribute = f"{name}_in"
         if (
             attribute in self._own_processors
@@ -167,7 +166,7 @@ class TidyLoader(ItemLoader):
         if kept and name not in first_counts:
             first_counts[name] = len(kept)
             if self._count_pieces and len(kept) > 1:
-                piece_counts[name] = self._count_pieces(len(kept))
+                self._collected.piece_counts[name] = self._count_pieces(len(kept))
 
     def _process(self, name: str, values: list[Any], processor: Callable[..., Any]) -> Any:
         try:
@@ -189,10 +188,9 @@ class TidyLoader(ItemLoader):
 
     def _scraped(self, cleaner: Cleaner, page: Page | None, item: Any, given: Record) -> Record:
         """The item's own values, with one value, or one list, for each field that was collected."""
-        record, cls = dict(given), type(item)
-        collected, first_counts, piece_counts, replaced = self._collected
+        record, cls, collected = dict(given), type(item), self._collected
         processes_all = self.default_output_processor is not _NO_OUTPUT_PROCESSOR
-        for name, values in collected.items():
+        for name, values in collected.values.items():
             attribute = f"{name}_out"
             if not values:
                 record.setdefault(name, None)
@@ -202,7 +200,7 @@ class TidyLoader(ItemLoader):
             else:
                 earlier = None
                 # A mapping has no defaults, so its value was scraped too, and comes first.
-                if name in record and isinstance(item, Mapping) and name not in replaced:
+                if name in record and isinstance(item, Mapping) and name not in collected.replaced:
                     earlier = [each for each in arg_to_iter(record[name]) if not is_empty(each)]
                     values = earlier + values
                 combiner = cleaner.combiners[cls, name]
@@ -213,8 +211,8 @@ class TidyLoader(ItemLoader):
                 elif earlier:
                     record[name] = combiner.combine(values, len(earlier), 0, page)
                 else:
-                    first_count, piece_count = first_counts.get(name, 1), piece_counts.get(name, 0)
-                    record[name] = combiner.combine(values, first_count, piece_count, page)
+                    counts = collected.first_counts.get(name, 1), collected.piece_counts.get(name, 0)
+                    record[name] = combiner.combine(values, *counts, page)
         return record
 
 

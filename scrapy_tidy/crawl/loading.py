@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 from functools import cache
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
@@ -69,15 +69,8 @@ def _outdated_raw(normalizer: Normalizer, record: Record, given: Record, adapter
     return {name: given[name] for name in raw_names if given.get(name) and given[name] is record[name]}
 
 
-class Surroundings(NamedTuple):
-    """What cleans a loader's values, and the page that they came from."""
-
-    cleaner: Cleaner
-    page: Page | None
-
-
-def surroundings(context: Mapping[str, Any], mode: str | None = None) -> Surroundings:
-    """Finds both from a loader's context. What that doesn't say is taken from the calling spider."""
+def surroundings(context: Mapping[str, Any], mode: str | None = None) -> tuple[Cleaner, Page | None]:
+    """What cleans a loader's values, and their page. Both come from its context, or from the spider."""
     crawler, callbacks_response = _calling_spider()
     crawler = context.get("crawler") or crawler
     page = page_of(context.get("response")) or page_of_selector(context.get("selector"))
@@ -86,12 +79,12 @@ def surroundings(context: Mapping[str, Any], mode: str | None = None) -> Surroun
         if callbacks and (page is None or page.url in (None, callbacks.url, callbacks.base_url)):
             page = callbacks
     if not isinstance(crawler, Crawler) or not crawler.crawling:
-        return Surroundings(_cleaner_outside_crawl(mode), page)
+        return _cleaner_outside_crawl(mode), page
     cleaners = vars(crawler).setdefault("_scrapy_tidy_cleaners", {})
     if mode not in cleaners:
         crawl = Crawl.of(crawler)
         cleaners[mode] = Cleaner(crawl.run.steps, _mode_name(mode), crawl.entries)
-    return Surroundings(cleaners[mode], page)
+    return cleaners[mode], page
 
 
 def _mode_name(given: str | None) -> str:

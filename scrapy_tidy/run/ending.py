@@ -76,7 +76,8 @@ class Ending:
     def observe(self, entry: Entry) -> None:
         """Take note of a delivered entry that is in no journal, or is about to leave it."""
         record = as_plain(entry.record, self._run.adapter_for)
-        self._gatekeeper.observe(record, entry.page)
+        if self._gatekeeper.watches:
+            self._gatekeeper.observe(record, entry.page)
         if self._report:
             self._report.observe(record, self._run.steps.kind_of(entry.adapter).name)
 

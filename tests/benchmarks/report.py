@@ -6,8 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 from scrapy_tidy import Page, Tidy
-from scrapy_tidy.run.ending import Delivery, Ending
-from scrapy_tidy.run.entry import Entry
+from scrapy_tidy.report.report import Report
 from scrapy_tidy.run.run import Run
 from scrapy_tidy.settings.options import Options
 from tests.benchmarks.crawl import TIDY, time_crawl
@@ -18,10 +17,10 @@ from tests.crawling import FIVE_PIPELINES
 
 def observe(records):
     with tempfile.TemporaryDirectory() as folder:
-        ending = Ending(Run(Options(report=str(Path(folder, "report.json")))))
+        report, run = Report(str(Path(folder, "report.json")), None), Run(Options())
         for record in records:
-            ending.observe(Entry(record, None))
-        ending.finish(Delivery())
+            report.observe(record, "")
+        report.write(run.tally, run.rejects, [], [])
 
 
 def peak_megabytes_of(records):

@@ -85,11 +85,12 @@ def read_rating(text: str, *, whole: bool = False, scale: float | None = None) -
     return rescale(float(score.format(*runs)), scale)
 
 
+@lru_cache(maxsize=1024)  # a scale has few steps
 def rescale(score: float, scale: float | None) -> Rating | None:
     scale = scale or 5
     if not 0 <= score <= scale:
         return None
-    return tuple.__new__(Rating, (round(score * 5 / scale, 2), scale != 5))  # twice as quick
+    return Rating(round(score * 5 / scale, 2), scale != 5)
 
 
 def detect_rating(text: str) -> Rating | None:
