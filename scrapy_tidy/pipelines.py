@@ -86,17 +86,16 @@ class DedupPipeline(_Pipeline):
     """Drops the items whose key has been seen. With TIDY_DEDUP_KEEP, the feeds get the best of each key."""
 
     step = steps.DEDUPLICATE
-    _asks_later = False
 
     def open_spider(self) -> None:
         """Ask a store without blocking, right after this pipeline, unless a subclass needs its answer."""
         crawl, is_plain = self._crawl, type(self).process_item is DedupPipeline.process_item
         if crawl.claims and is_plain and has_engine(crawl.crawler):
-            self._asks_later = after_pipeline(crawl.crawler, self, self._ask_store)
+            crawl.claims.are_awaited = after_pipeline(crawl.crawler, self, self._ask_store)
 
     def _apply(self, item: Any, entry: CrawlEntry) -> None:
         super()._apply(item, entry)
-        if entry.claim and self._crawl.claims and not self._asks_later:
+        if entry.claim and self._crawl.claims and not self._crawl.claims.are_awaited:
             self._obey(entry, self._crawl.claims.verdicts_now([entry.claim]))
 
     async def _ask_store(self, item: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 
+from scrapy_tidy.crawl.claims import Claims
 from scrapy_tidy.crawl.compat import has_own_pipeline_manager
 from scrapy_tidy.crawl.entries import CrawlEntry, Entries
 from scrapy_tidy.crawl.items import adapter_for
@@ -19,9 +20,9 @@ from scrapy_tidy.run.steps import DEDUPLICATE, NORMALIZE, STEPS, VALIDATE, Steps
 
 
 class Chain:
-    """The crawl's pipelines, in their order. With `asks_store`, an item waits after DedupPipeline."""
+    """The crawl's pipelines, in their order. With `claims`, an item waits after DedupPipeline."""
 
-    def __init__(self, crawler: Crawler, entries: Entries, *, asks_store: bool) -> None:
+    def __init__(self, crawler: Crawler, entries: Entries, claims: Claims | None) -> None:
         self._entries, self._gathered = entries, list[CrawlEntry]()
         orders = crawler.settings.getwithbase("ITEM_PIPELINES")
         paths = sorted((each for each in orders if orders[each] is not None), key=orders.get)
@@ -33,8 +34,9 @@ class Chain:
         # The steps that every item takes first, with no one else's code between them.
         self.first_steps: list[str] = []
         if not has_own_pipeline_manager(crawler):
-            direct = [step for step in STEPS if not (asks_store and step == DEDUPLICATE)]
-            self.first_steps = list(takewhile(direct.__contains__, steps))
+            self.first_steps = list(takewhile(STEPS.__contains__, steps))
+        if claims and DEDUPLICATE in self.first_steps:
+            del self.first_steps[self.first_steps.index(DEDUPLICATE) + claims.are_awaited :]
 
     def gather(self, entry: CrawlEntry) -> None:
         """Open an item that has come from the spider, and let it wait for `take_first_steps`."""

@@ -24,6 +24,7 @@ class Claims:
         self._waiters: list[_Waiter] = []
         self._delivered: list[bytes] = []
         self._is_busy = False
+        self.are_awaited = False  # after DedupPipeline. If not, that pipeline blocks for each verdict.
 
     def verdict(self, claim: bytes) -> Awaitable[str]:
         """Items get their verdicts in the order in which they asked."""

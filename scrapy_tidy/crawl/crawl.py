@@ -109,7 +109,7 @@ class Crawl:
         try:
             feeds = self._checked_feeds()
             setup.warn_of_idle_settings(run)
-            self._chain = chain = Chain(crawler, self.entries, asks_store=self.claims is not None)
+            self._chain = chain = Chain(crawler, self.entries, self.claims)
             self.entries.has_other_pipelines = chain.has_others
             self._ending.may_restore = not chain.has_others_after_checks
             self.entries.follow(crawler, self._lose, chain.gather if chain.first_steps else None)

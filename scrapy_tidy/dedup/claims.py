@@ -7,12 +7,12 @@ its own key. The key that a record doesn't claim is its twin, which another run 
 """
 
 from collections.abc import Iterable
-from zlib import crc32
 
-from scrapy_tidy.dedup.digests import Index, canonical_json, digest
+from scrapy_tidy.dedup.digests import Index, digest
 from scrapy_tidy.dedup.identity import base_identity
 from scrapy_tidy.dedup.keys import Keyed, Keys
 from scrapy_tidy.dedup.stores.base import CONTENT_SIZE, KEY_SIZE, ROW_SIZE
+from scrapy_tidy.dedup.verdicts import Loaded
 from scrapy_tidy.dedup.version_1 import Version1
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import Adapter, Record
@@ -35,13 +35,15 @@ class ClaimMaker:
         self.firsts = Index()  # for each identity, a mark of its first record
 
     def make(
-        self, keyed: Keyed, record: Record, page: Page | None, adapter: Adapter, members: Iterable[Keyed] = ()
+        self,
+        keyed: Keyed,
+        record: Record,
+        page: Page | None,
+        adapter: Adapter,
+        members: Iterable[Loaded] = (),
     ) -> bytes:
         """A record that stands for the `members` of a group is the first if one of them was."""
-        values = self._keys.ageless(record, page, adapter)
-        # What a mode takes for one spelling within a run is one for workers and later runs too.
-        values |= {name: fold(values[name]) for _, name, fold in keyed.shape.folds if name in values}
-        whole = digest(canonical_json([self._kind, values]))
+        whole = self._digest(record, page, adapter)
         content = whole[:CONTENT_SIZE]
         old = b"".join(self._version_1.rows(record, page, adapter)) if self._version_1 else b""
         found = base_identity(keyed, self._options, self._kind) if keyed.keys else None
@@ -49,14 +51,16 @@ class ClaimMaker:
             key = found[0] if found else whole
             return key + content + key + ONLY + old
         claim = found[0] + content + digest(found[0] + whole) + FIRST + old
-        return claim if self._is_first(found[0], keyed, members) else as_later(claim)
+        return claim if self._is_first(found[0], _mark(whole), members) else as_later(claim)
 
-    def _is_first(self, identity: bytes, keyed: Keyed, members: Iterable[Keyed]) -> bool:
-        own = _mark(keyed)
-        if self.firsts.add(identity, own, if_new=True):
+    def _digest(self, record: Record, page: Page | None, adapter: Adapter) -> bytes:
+        return digest(self._kind.encode() + self._keys.ageless_content(record, page, adapter))
+
+    def _is_first(self, identity: bytes, mark: int, members: Iterable[Loaded]) -> bool:
+        if self.firsts.add(identity, mark, if_new=True):
             return True
         [first] = self.firsts.find(identity)
-        return first == own or first in map(_mark, members)
+        return first == mark or any(first == _mark(self._digest(*member)) for member in members)
 
 
 def as_later(claim: bytes) -> bytes:
@@ -77,5 +81,5 @@ def twin_row(claim: bytes) -> bytes:
     return (claim[TWIN] or claim[KEY]) + claim[CONTENT]
 
 
-def _mark(record: Keyed) -> int:
-    return crc32(record.content())
+def _mark(whole: bytes) -> int:
+    return int.from_bytes(whole[:4])

@@ -11,7 +11,7 @@ from scrapy_tidy.dedup.layout import Layout, LayoutCache
 from scrapy_tidy.fields.context import Context
 from scrapy_tidy.fields.page import Page
 from scrapy_tidy.fields.records import MAPPING, Adapter, AdapterFor, Record, is_empty
-from scrapy_tidy.formats.plain import SCALARS, to_text
+from scrapy_tidy.formats.plain import SCALARS, is_flat, to_text
 from scrapy_tidy.patterns import lazy_regex
 from scrapy_tidy.settings.options import Options
 from scrapy_tidy.values.leftovers import PLAIN_AMOUNT, left_out
@@ -21,6 +21,7 @@ from scrapy_tidy.values.text.entities import decode_entities
 from scrapy_tidy.values.urls import is_absolute_url
 lazy from scrapy_tidy.values.dates import read_date
 
+_NOT_NULL = SCALARS - {NoneType}
 _ISO_DATE = lazy_regex(r"\d{4}(-\d\d|$)")
 
 # Whether a date's text, in a field with this locale of its own, counts from now.
@@ -47,7 +48,10 @@ class Comparer:
 
     def ageless(self, record: Record, page: Page | None, layout: Layout) -> Record:
         """Like `values`, but a date counts by its raw_ text, unless that is relative."""
-        return self.ordered(record, layout, "", partial(self._is_relative, record, page))
+        return self.ordered(record, layout, "", self.relative_in(record, page))
+
+    def relative_in(self, record: Record, page: Page | None) -> IsRelative:
+        return partial(self._is_relative, record, page)
 
     def ordered(
         self, record: Record, layout: Layout, prefix: str = "", is_relative: IsRelative | None = None
@@ -64,7 +68,7 @@ class Comparer:
         self, record: Record, layout: Layout, prefix: str = "", is_relative: IsRelative | None = None
     ) -> Record:
         """For comparing within one run."""
-        values = dict(record)
+        values = record.copy()
         for name in layout.skipped:
             del values[name]
         for name, raw_field, locale in layout.with_raw:
@@ -85,10 +89,10 @@ class Comparer:
                 kind = "price" if layout.families[name].currency else layout.kinds[name]
                 if words := left_out(raw, value, kind):
                     values[raw_field] = words
-        types = set(map(type, values.values()))
-        if NoneType in types:
-            values = {name: value for name, value in values.items() if value is not None}
-        if types <= SCALARS:
+        if _NOT_NULL.issuperset(map(type, values.values())):
+            return values
+        values = {name: value for name, value in values.items() if value is not None}
+        if is_flat(values):
             return values
         for name, value in values.items():
             try:

@@ -211,8 +211,7 @@ class Deduplicator:
             losers.append(Loser(id, differences.names, reason))
         kept, claim = merge.result() if merge else kept, None
         if self._claims:
-            members = (read(*load(id)) for id in ids)
-            claim = self._claims.make(read(kept, page, adapter), kept, page, adapter, members)
+            claim = self._claims.make(read(kept, page, adapter), kept, page, adapter, map(load, ids))
         return Group(ids[0], best, kept, claim, losers)
 
 

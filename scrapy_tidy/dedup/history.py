@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import batched
+from operator import itemgetter
 from secrets import token_hex
 
 from scrapy_tidy.dedup.claims import FIRST, KEY, LATER, ROW, STANDING, TWIN, as_later, old_rows, twin_row
@@ -28,6 +29,8 @@ from scrapy_tidy.settings.options import Options
 lazy from scrapy_tidy.dedup.stores.sqlite import SqliteStore
 
 logger = logging.getLogger(__name__)
+
+_SORTED_ROWS = 50_000  # Rows that are committed in their order share the pages of a database.
 
 
 class History:
@@ -72,8 +75,10 @@ class History:
 
     def commit(self, claims: Iterable[bytes]) -> None:
         """Record that these records were delivered."""
-        for batch in batched(claims, BATCH_SIZE):
-            self._call(self._store.commit, [self._outrun.get(claim) or claim[ROW] for claim in batch])
+        for many in batched(claims, _SORTED_ROWS):
+            rows = sorted((self._outrun.get(claim) or claim[ROW] for claim in many), key=itemgetter(KEY))
+            for batch in batched(rows, BATCH_SIZE):
+                self._call(self._store.commit, batch)
 
     def finish(self) -> None:
         """Leave the store. What was not committed counts as new for the next run."""
@@ -127,7 +132,7 @@ class History:
 
         return list(map(verdict, claims))
 
-    def _call[T](self, method: Callable[..., T], *columns: list[bytes]) -> T | None:
+    def _call[T](self, method: Callable[..., T], *columns: Sequence[bytes]) -> T | None:
         try:
             return None if self.problem or not columns[0] else method(*map(b"".join, columns))
         except Exception as error:

@@ -98,12 +98,17 @@ class Keys:
         values = self.comparer.values(record, layout.fields)
         return layout.shape_of(values).content(values)
 
-    def ageless(self, record: Record, page: Page | None, adapter: Adapter) -> Record:
-        """The values that `read` gives, fit to compare with those of another day."""
-        layout = self.layout_of(record, adapter)
-        values = self.comparer.ageless(record, page, layout.fields)
-        remove_visit(values, layout.visit)
-        return values
+    def ageless_content(self, record: Record, page: Page | None, adapter: Adapter) -> bytes:
+        """Like `content`, but in one spelling, and fit to compare with that of another day.
+
+        Dedup stores hold its digest, so how it is made must not change.
+        """
+        layout: KeyLayout = self._layouts[adapter, *record]
+        values = self.comparer.values(record, layout.fields, "", self.comparer.relative_in(record, page))
+        shape = layout.shape_of(values)
+        for _, name, fold in shape.folds:
+            values[name] = fold(values[name])
+        return shape.content(values)
 
     def layout_of(self, record: Record, adapter: Adapter) -> KeyLayout:
         layout: KeyLayout = self._layouts[adapter, *record]

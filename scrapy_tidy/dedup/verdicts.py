@@ -8,7 +8,8 @@ from scrapy_tidy.fields.records import Adapter, Record
 
 # A record that waited for the end of the run, under the caller's number for it.
 Held = tuple[int, Record, Page | None, Adapter]
-Load = Callable[[int], tuple[Record, Page | None, Adapter]]
+Loaded = tuple[Record, Page | None, Adapter]
+Load = Callable[[int], Loaded]
 
 
 class Differences(NamedTuple):

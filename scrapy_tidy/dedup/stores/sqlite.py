@@ -14,6 +14,7 @@ from scrapy_tidy.dedup.stores import base
 from scrapy_tidy.dedup.stores.base import CONTENT_SIZE, KEY_SIZE, ROW_SIZE, RUN_SIZE, Terms
 
 _BUSY_SECONDS = 30
+_LOG_PAGES = 8000  # Keys are random, so each claim writes a page. A longer log is synced less often.
 
 
 def _owner(row: str) -> str:
@@ -160,6 +161,7 @@ def _use_log(db: sqlite3.Connection) -> None:
     while True:
         try:
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            db.execute(f"PRAGMA wal_autocheckpoint = {_LOG_PAGES}")
             return
         except sqlite3.OperationalError as error:  # workers that start together are refused, not queued
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
