@@ -32,11 +32,12 @@ class Chain:
         self.has_others = not all(steps)
         self.has_others_after_checks = not all(steps[checks[0] if checks else 0 :])
         # The steps that every item takes first, with no one else's code between them.
-        self.first_steps: list[str] = []
+        self.first_steps: tuple[str, ...] = ()
         if not has_own_pipeline_manager(crawler):
-            self.first_steps = list(takewhile(STEPS.__contains__, steps))
-        if claims and DEDUPLICATE in self.first_steps:
-            del self.first_steps[self.first_steps.index(DEDUPLICATE) + claims.are_awaited :]
+            self.first_steps = tuple(takewhile(STEPS.__contains__, steps))
+        if claims and DEDUPLICATE in self.first_steps:  # Its pipeline has opened, and has set `are_awaited`.
+            at = self.first_steps.index(DEDUPLICATE)
+            self.first_steps = self.first_steps[: at + 1 if claims.are_awaited else at]
 
     def gather(self, entry: CrawlEntry) -> None:
         """Open an item that has come from the spider, and let it wait for `take_first_steps`."""

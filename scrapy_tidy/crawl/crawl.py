@@ -133,11 +133,13 @@ class Crawl:
         if entry.is_new:
             self._chain.take_first_steps(self.run.steps)
             entry.is_new, entry.steps_ahead = False, len(self._chain.first_steps) - 1
+            entry.steps_taken = self._chain.first_steps
             if entry.error:
                 raise entry.error
         else:
             self.entries.receive(entry, item, step)
             self.run.steps.apply((step,), entry)
+            entry.steps_taken += (step,)
         if entry.fate != DELIVERED:
             self.record(entry)
 
@@ -145,6 +147,7 @@ class Crawl:
         """Count an entry whose fate is known, and put it in the journal."""
         run, entry.is_counted = self.run, True
         if run.journal and (entry.origin or entry.fate == DELIVERED):
+            entry.note_skipped(run.step_names)
             run.journal.add(entry)
             if run.journal.is_due:
                 self._flush()

@@ -14,7 +14,7 @@ from scrapy_tidy.crawl.items import adapter_for
 from scrapy_tidy.crawl.pages import page_of
 from scrapy_tidy.fields.records import Record, as_plain
 from scrapy_tidy.fields.withheld import Withheld
-from scrapy_tidy.run.entry import Edit, Entry, Origin, cleaned_fields, find_edit
+from scrapy_tidy.run.entry import DELIVERED, Edit, Entry, Origin, cleaned_fields, find_edit
 
 _MAX_LOADED = 1000  # items that a loader has made and no pipeline has seen
 
@@ -23,8 +23,15 @@ class CrawlEntry(Entry):
     is_counted = False
     is_new = False  # it has come from the spider, and no pipeline has had it
     steps_ahead = 0  # the next pipelines, whose steps it has already taken
+    steps_taken: tuple[str, ...] = ()
     error: Exception | None = None  # that one of those steps raised
     as_we_left_it: Record | None = None  # a copy, to tell what the next pipeline changes
+
+    def note_skipped(self, steps: list[str]) -> None:
+        """Once its fate is known. A dropped entry has skipped none after the step that it came to last."""
+        if self.origin and len(self.steps_taken) < len(steps):
+            end = len(steps) if self.fate == DELIVERED else max(map(steps.index, self.steps_taken), default=0)
+            self.origin.skipped = frozenset(steps[:end]).difference(self.steps_taken)
 
 
 class _Loaded(NamedTuple):

@@ -77,8 +77,9 @@ def old_rows(claim: bytes) -> list[bytes]:
     return [claim[at : at + ROW_SIZE] for at in range(STANDING.stop, len(claim), ROW_SIZE)]
 
 
-def twin_row(claim: bytes) -> bytes:
-    return (claim[TWIN] or claim[KEY]) + claim[CONTENT]
+def twin_of(claim: bytes) -> bytes:
+    """A job that release 0.1.0 paused has claims without one."""
+    return claim[TWIN] or claim[KEY]
 
 
 def _mark(whole: bytes) -> int:

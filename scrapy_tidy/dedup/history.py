@@ -8,7 +8,7 @@ from itertools import batched
 from operator import itemgetter
 from secrets import token_hex
 
-from scrapy_tidy.dedup.claims import FIRST, KEY, LATER, ROW, STANDING, TWIN, as_later, old_rows, twin_row
+from scrapy_tidy.dedup.claims import CONTENT, FIRST, KEY, LATER, ROW, STANDING, as_later, old_rows, twin_of
 from scrapy_tidy.dedup.stores.base import (
     AS_TWIN,
     BATCH_SIZE,
@@ -111,20 +111,22 @@ class History:
     def _ask(self, claims: dict[int, bytes], verdicts: list[str]) -> None:
         """Put the store's verdict on each claim in that claim's place."""
         rows = [claim[ROW] for claim in claims.values()]
-        twins = [claim[TWIN] or claim[KEY] for claim in claims.values()]
+        twins = list(map(twin_of, claims.values()))
         answers = self._call(self._store.claim, rows, twins) or NEW * len(rows)
         for at, verdict in zip(claims, answers, strict=True):
             verdicts[at] = verdict
 
     def _recall(self, claims: Sequence[bytes]) -> list[str]:
-        """What the rows of release 0.1.0 say of each record. NEW if they don't stop it."""
-        rows = list({row for claim in claims for row in (claim[ROW], twin_row(claim), *old_rows(claim))})
+        """What the rows of release 0.1.0, as further twins, say of each record. NEW if they don't stop it."""
+        twin_rows = {claim: twin_of(claim) + claim[CONTENT] for claim in claims}
+        rows = list({row for claim in claims for row in (claim[ROW], twin_rows[claim], *old_rows(claim))})
         known = dict(zip(rows, self._call(self._store.look_up, rows) or NEW * len(rows), strict=True))
 
         def verdict(claim: bytes) -> str:
             is_later = claim[STANDING] == LATER
-            if known[claim[ROW]] != NEW or not (is_later or known[twin_row(claim)] == NEW):
-                return NEW  # They are out of date.
+            newer_rows = [claim[ROW]] if is_later else [claim[ROW], twin_rows[claim]]
+            if any(known[row] != NEW for row in newer_rows):  # Those are for the store to judge.
+                return NEW
             answers = {known[row] for row in old_rows(claim)}
             if SAME in answers:
                 return AS_TWIN

@@ -19,10 +19,8 @@ class SheetColumn:
         self.is_raw = str(field).rpartition(".")[2].startswith("raw_")
         self.width = _MIN_WIDTH
         self.longest_text = 0
-        self._prices: tuple[float | Decimal, float | Decimal] = (
-            -99,
-            999,
-        )  # between these, they are known to fit
+        # Prices of two decimals between these are known to fit.
+        self._prices: tuple[float | Decimal, float | Decimal] = (-99, 999)
         self.text_count = self.url_count = 0
         # The style of its URLs, whose look is settled after the last row.
         self.url_style = ""

@@ -48,11 +48,12 @@ class Origin:
     item_class: type
     loader_mode: str | None = None  # if a loader cleaned it first: that loader's mode, or "" for the run's
     edits: Mapping[str, Edit] | None = None  # by the step that followed
+    skipped: frozenset[str] = frozenset()  # the steps that a subclass of our pipelines spared it
 
     @property
     def is_bare(self) -> bool:
         """Whether the record and our steps are all that made the item what it is."""
-        return self.loader_mode is None and not self.edits
+        return self.loader_mode is None and not (self.edits or self.skipped)
 
 
 class Entry:

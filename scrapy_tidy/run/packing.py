@@ -58,7 +58,7 @@ class Packer:
         """Most need only their record."""
         is_bare = origin.item_class is dict and origin.is_bare
         return (is_bare and self._built_ins.bytes_of(origin.record)) or self.pack(
-            (origin.record, origin.item_class, origin.loader_mode, origin.edits)
+            (origin.record, origin.item_class, origin.loader_mode, origin.edits, origin.skipped)
         )
 
     def unpack_origin(self, data: bytes) -> Origin | None:

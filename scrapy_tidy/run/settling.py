@@ -111,10 +111,12 @@ def _revise_all(run: Run, journal: Journal, may_restore: bool) -> None:
 
 
 def _revise_the_rest(run: Run, journal: Journal) -> None:
-    """Some entries have left the journal, so the counts and the duplicates of those can't be made afresh."""
-    for old, new in run.settled_steps().replay_all(run.step_names, journal.entries(fates=[DELIVERED])):
-        if old.claim and new.claim:
-            new.claim = revised(old.claim, new.claim) if old.origin else old.claim
+    """Some entries have left the journal, so neither the counts nor the duplicates can be made afresh."""
+    steps = run.settled_steps()
+    for old, new in steps.replay_all(run.step_names, journal.entries(fates=[DELIVERED])):
+        if new.fate in (REPEAT, NEAR_DUPLICATE):  # The row that would stand for it may be past mending.
+            new = steps.replay(run.steps_but_dedup, old)
+        new.claim = revised(old.claim, new.claim) if old.origin and old.claim and new.claim else old.claim
         _ask_store_again(run, old, new)
         if new.fate != DELIVERED:
             run.count_anew(new)

@@ -115,7 +115,7 @@ class Steps:
         for step in (*steps, END):
             if origin.edits and step in origin.edits:
                 again.record = origin.edits[step].apply(again.record)
-            if step != END and again.fate == DELIVERED:
+            if step != END and step not in origin.skipped and again.fate == DELIVERED:
                 self.apply((step,), again)
         again.adapter = entry.adapter
         return again

@@ -13,6 +13,7 @@ import pytest
 
 from scrapy_tidy.formats.files import open_output
 from scrapy_tidy.formats.readers import read_records
+from tests.crawling import THREE_PIPELINES
 from tests.runs import sites
 
 FORMATS = ["csv", "jsonl", "json", "xlsx", "parquet"]
@@ -150,6 +151,35 @@ def test_a_row_that_was_mended_too_late_comes_with_the_next_run(crawl):
     first, second = (crawl(LATE, "-o", "-:jsonl", settings=settings).output.splitlines() for _ in range(2))
     assert [json.loads(line)["range"] for line in first] == [106, "Van"]
     assert [json.loads(line)["added"] for line in second] == ["2026-04-03"]
+
+
+@pytest.mark.parametrize(
+    ("name", "spared"),
+    [
+        ("Normalize", [{"name": " as it is "}]),
+        ("Validation", [{"name": "Free", "added": "2026-01-01", "stock": -1}]),
+        ("Dedup", [{"name": "Twice"}] * 2),
+    ],
+)
+def test_the_end_of_a_run_leaves_out_a_step_that_a_subclass_did(crawl, name, spared):
+    prelude = f"""
+        class Sparing(scrapy_tidy.{name}Pipeline):
+            def process_item(self, item):
+                return item if item["name"] not in ("A", "B") else super().process_item(item)
+    """
+    pipelines = {
+        path.replace(f"scrapy_tidy.{name}Pipeline", "shop.Sparing"): n for path, n in THREE_PIPELINES.items()
+    }
+    settings = {"TIDY_FIELDS": {"stock": {"type": "integer", "min": 0}}}
+    crawl([spared, *LATE], "-O", "out.jsonl", prelude=prelude, pipelines=pipelines, settings=settings)
+    assert crawl.jsonl("out.jsonl") == [*spared, *SETTLED]
+
+
+def test_a_right_row_does_not_give_way_to_one_in_a_stored_batch(crawl):
+    others = [{"name": name} for name in "VWXYZ"]
+    pages = [others[:3], [*others[3:], *LATE[0]], [SETTLED[0], *LATE[1]]]
+    crawl(pages, settings={"FEEDS": {"%(batch_id)d.jsonl": {"batch_item_count": 3}}}, delay=0.4)
+    assert crawl.jsonl("3.jsonl") == SETTLED
 
 
 def test_no_one_locale_is_advised_for_pages_in_several(crawl):

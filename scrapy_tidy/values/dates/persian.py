@@ -23,9 +23,8 @@ _EPOCH = 226_895  # 1 Farvardin of year 1, as `date.toordinal` counts, under the
 
 def to_gregorian(text: str, locale: Locale) -> str:
     """Digits alone are of this calendar only where it is in use. An impossible date stays as it is."""
-    if _ARABIC.search(text) and _NAMED.search(
-        respelt := text.replace("ي", "ی")
-    ):  # Arabic's yeh for Persian's
+    # Arabic's yeh often stands for Persian's.
+    if _ARABIC.search(text) and _NAMED.search(respelt := text.replace("ي", "ی")):
         text = _NAMED.sub(_rewrite, respelt)
     if locale.language in ("fa", "ps") or locale.region in ("IR", "AF"):
         return _DAY_FIRST.sub(_rewrite, _IN_DIGITS.sub(_rewrite, text))
