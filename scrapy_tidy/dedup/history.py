@@ -69,8 +69,7 @@ class History:
     def claim(self, claims: list[bytes]) -> str:
         """A verdict for each claim."""
         verdicts = "".join(map(self._judge, batched(claims, BATCH_SIZE)))  # so that others get their turn
-        if TAKEN in verdicts:
-            self._taken += (claim for claim, each in zip(claims, verdicts, strict=True) if each == TAKEN)
+        self._taken += (claim for claim, each in zip(claims, verdicts, strict=True) if each == TAKEN)
         return verdicts
 
     def commit(self, claims: Iterable[bytes]) -> None:

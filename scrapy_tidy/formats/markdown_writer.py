@@ -106,7 +106,7 @@ def _amount(number: int | float | Decimal, currency: str | None) -> str:
     amount = Decimal(text)
     if not -20 < amount.adjusted() < 20:
         return f"{text} {currency}"
-    decimals = decimals_to_show(str(amount), currency)
+    decimals = decimals_to_show(text, currency)
     return f"{'-' if amount < 0 else ''}{_symbol(currency)}{amount.copy_abs():,.{decimals}f}"
 
 

@@ -14,7 +14,7 @@ _CURRENCY_CODE = re.compile(r"[A-Z]{3}")
 def currency_of(field: str, record: Record) -> str | None:
     """The currency that cleaning put beside a field. None if the field is no price."""
     for sibling in _currency_fields(field):
-        code = exact_value(record, sibling) if "." in sibling else record.get(sibling)
+        code = exact_value(record, sibling)
         if isinstance(code, str):
             return code if _CURRENCY_CODE.fullmatch(code) else None
     return None

@@ -167,6 +167,6 @@ def _relationships(targets: Iterable[tuple[str, str]]) -> Iterator[str]:
     yield f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
     for number, (target, kind) in enumerate(targets, 1):
         mode = ' TargetMode="External"' if kind == "hyperlink" else ""
-        target = target.replace("&", "&amp;")  # A link's address has no other markup.
-        yield f'<Relationship Id="rId{number}" Type="{_RELATIONS}/{kind}" Target="{target}"{mode}/>'
+        link = f'Type="{_RELATIONS}/{kind}" Target="{escape_xml(target)}"{mode}'
+        yield f'<Relationship Id="rId{number}" {link}/>'
     yield "</Relationships>"

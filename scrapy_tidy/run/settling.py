@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import batched
 
 from scrapy_tidy.dedup.claims import revised
-from scrapy_tidy.dedup.verdicts import Group, Held
-from scrapy_tidy.fields.page import Page
-from scrapy_tidy.fields.records import Adapter, Record, as_plain, value_at
+from scrapy_tidy.dedup.verdicts import Group, Held, Loaded
+from scrapy_tidy.fields.records import Record, as_plain, value_at
 from scrapy_tidy.fields.validate import messages_of
 from scrapy_tidy.formats.plain import to_json
 from scrapy_tidy.run.entry import (
@@ -155,7 +154,7 @@ def _keep_best_of_groups(run: Run, journal: Journal, kind: Kind) -> None:
                 record = entry_at(entry.id).full_record if withholds else entry.record
                 yield entry.id, record, entry.page, entry.adapter
 
-    def load(id: int) -> tuple[Record, Page | None, Adapter]:
+    def load(id: int) -> Loaded:
         entry = entry_at(id)
         assert entry.adapter
         return entry.full_record, entry.page, entry.adapter

@@ -145,8 +145,16 @@ class Steps:
         if name and self._classes.setdefault(name, cls) is not cls:
             name = f"{cls.__module__}.{cls.__qualname__}"
         if name not in self.kinds:
-            shared = (self._options, self._columns, self.tally, self._adapter_for)
-            self.kinds[name] = Kind(name, adapter, *shared, self._has_clock, self.store_format)
+            self.kinds[name] = Kind(
+                name,
+                adapter,
+                self._options,
+                self._columns,
+                self.tally,
+                self._adapter_for,
+                self._has_clock,
+                self.store_format,
+            )
             self.on_new_kind(self.kinds[name])
         kind = self._by_adapter[adapter] = self.kinds[name]
         return kind

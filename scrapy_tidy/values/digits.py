@@ -12,6 +12,6 @@ _FOREIGN_DIGIT = lazy_regex(r"[^\0-\u065f\D]")  # the first that is not ASCII is
 
 def fold_digits(text: str) -> str:
     """Write decimal digits as 0-9. Superscripts and fractions mean something else, and stay."""
-    if text.isascii() or not _FOREIGN_DIGIT.search(text):
+    if text.isascii():
         return text
     return _FOREIGN_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)

@@ -90,7 +90,7 @@ def rescale(score: float, scale: float | None) -> Rating | None:
     scale = scale or 5
     if not 0 <= score <= scale:
         return None
-    return Rating(round(abs(score) * 5 / scale, 2), scale != 5)
+    return Rating(round(abs(score) * 5 / scale, 2), scale != 5)  # to the cache, -0.0 is 0.0
 
 
 def detect_rating(text: str) -> Rating | None:

@@ -172,11 +172,9 @@ class Resolver:
         if point.implied and self._looks_ahead(point):
             raise ValueError("a length of time")
         months = days = elapsed = 0.0
-        timed, is_rounded = False, True
+        timed = False
         for unit, factor, slot, (fraction, digits) in point.steps:
             amount = factor * (numbers[slot] + numbers[fraction] / 10**digits if digits else numbers[slot])
-            if not factor or unit == "D":
-                is_rounded = False
             if unit in "YO":
                 months += amount * 12 if unit == "Y" else amount
             elif unit in "KD":
@@ -192,7 +190,7 @@ class Resolver:
         if days:
             now += timedelta(0, days)
         if not timed:
-            if is_rounded and not point.clock:
+            if not point.clock and all(step.factor and step.unit in "YOK" for step in point.steps):
                 self.guess = "day"  # "2 years ago" is rounded
             return now.date()
         # Days go by the calendar, but hours by the time that passed, across a change of the clocks too.

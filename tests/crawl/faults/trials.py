@@ -3,14 +3,14 @@
 import random
 import re
 import shutil
-import sqlite3
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 import scrapy
 
 from tests.crawl.faults.project import product
+from tests.sqlite import query
 
 SIGNALS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGINT SIGINT")
 FAULTS = (*SIGNALS, "SIGKILL", "full disk", "full disk", "limit", "gate", "503", "invalid")
@@ -147,8 +147,7 @@ class User:
     def _count_keys(self):
         if not self.trial.has_store:
             return 0
-        with closing(sqlite3.connect(self.project.folder / "keys.db")) as db:
-            return db.execute("SELECT count(stored) FROM tidy_keys").fetchone()[0]
+        return query(self.project.folder / "keys.db", "SELECT count(stored) FROM tidy_keys")[0][0]
 
     def _check_earlier_rows(self):
         """Only a whole delivery may take their place."""
